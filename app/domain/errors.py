@@ -49,3 +49,8 @@ class Throttled(TryLater):
 
 class Unavailable(TryLater):
     code = "UNAVAILABLE"
+
+
+def check_range(value: float | None, field: str, low: float, high: float) -> None:
+    if value is not None and not low <= value <= high:
+        raise BadInput(f"{field} must be from {low:,} to {high:,}.", field)

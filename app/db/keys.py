@@ -1,0 +1,51 @@
+"""Stored keys. Only the hash of a secret is kept."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import exists, func, insert, select, update
+
+from app.db.database import Database, columns_for
+from app.db.locks import FIRST_RUN
+from app.db.tables import keys, servers
+from app.domain.servers import Key, Role, ServerKind
+
+_COLUMNS = columns_for(Key, keys)
+
+
+async def insert_key(db: Database, values: Mapping[str, Any]) -> Key:
+    return Key(*(await db.rows(insert(keys).values(**values).returning(*_COLUMNS)))[0])
+
+
+async def list_keys(db: Database) -> list[Key]:
+    return [Key(*row) for row in await db.rows(select(*_COLUMNS).order_by(keys.c.id))]
+
+
+async def find_key(db: Database, secret_hash: bytes) -> Key | None:
+    rows = await db.rows(select(*_COLUMNS).where(keys.c.secret_hash == secret_hash))
+    return Key(*rows[0]) if rows else None
+
+
+async def revoke_key(db: Database, key_id: int, now: datetime) -> Key | None:
+    revoke = update(keys).where(keys.c.id == key_id).returning(*_COLUMNS)
+    rows = await db.rows(revoke.values(revoked_at=func.coalesce(keys.c.revoked_at, now)))
+    return Key(*rows[0]) if rows else None
+
+
+async def seed_if_empty(
+    db: Database, server_name: str, first_keys: Sequence[Mapping[str, Any]], now: datetime
+) -> bool:
+    """Give an empty database its first server and keys, once, however many processes start."""
+    async with db.transaction() as connection:
+        await connection.execute(select(func.pg_advisory_xact_lock(*FIRST_RUN)))
+        if await connection.scalar(select(exists(keys.select()) | exists(servers.select()))):
+            return False
+        server = insert(servers).values(
+            name=server_name, kind=ServerKind.MCP_SERVER, created_at=now
+        )
+        server_id = await connection.scalar(server.returning(servers.c.id))
+        for key in first_keys:
+            bound_to = server_id if key["role"] is Role.INGEST else None
+            await connection.execute(insert(keys).values({**key, "server_id": bound_to}))
+        return True

@@ -1,0 +1,46 @@
+"""Text from outside, made safe to store and to compare."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from app.domain.calls import ABSENT
+from app.domain.columns import Array
+from app.domain.errors import BadInput
+
+MAX_TEXT_LENGTH = 256
+
+# PostgreSQL text can hold neither NUL nor a lone surrogate.
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_SIGN_BIT = 1 << 63
+
+
+def is_storable(text: str) -> bool:
+    return "\0" not in text if text.isascii() else not _UNSTORABLE.search(text)
+
+
+def storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def checked_name(text: str, field: str = "name") -> str:
+    name = storable(text).strip()
+    if not 0 < len(name) <= MAX_TEXT_LENGTH:
+        raise BadInput(f"{field} must be 1 to {MAX_TEXT_LENGTH} characters long.", field)
+    return name
+
+
+def checked_names(texts: Iterable[str] | None, field: str) -> list[str]:
+    return list(dict.fromkeys(checked_name(text, field) for text in texts or ()))
+
+
+def keys_of(texts: Iterable[str | None]) -> Array:
+    """An 8-byte key for each text. Keys are negative, so none equals a row id or ABSENT."""
+    digests = [xxh3_64_intdigest(text.encode()) | _SIGN_BIT if text else ABSENT for text in texts]
+    return np.array(digests, np.uint64).view(np.int64)
+
+
+def key_of(text: str) -> int:
+    return int(keys_of([storable(text)])[0])

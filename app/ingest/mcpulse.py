@@ -1,0 +1,51 @@
+"""The MCPulse wire format: `{"batch": [...]}` of calls and start-up tool lists."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from app.domain.errors import BadInput
+from app.ingest.decoding import convert_each, decode_json
+from app.ingest.pipeline import Pipeline
+from app.ingest.records import CallRecord, ToolRecord
+from app.ingest.results import IngestResult, check_batch_size
+from app.ingest.screen import Items
+
+
+class _Call(CallRecord, tag="call", kw_only=True):
+    v: Literal[1]
+
+
+class _Startup(Struct, tag="startup"):
+    v: Literal[1]
+    tools: list[Any] = []
+
+
+async def ingest_batch(pipeline: Pipeline, server_id: int, body: bytes) -> IngestResult:
+    envelope = decode_json(body)
+    batch = envelope.get("batch") if isinstance(envelope, dict) else None
+    if not isinstance(batch, list):
+        raise BadInput('The body must be a JSON object of the form {"batch": [...]}.', "batch")
+    check_batch_size(len(batch))
+    items, rejected = convert_each(batch, _Call | _Startup)
+    startups = {index: item for index, item in items.items() if isinstance(item, _Startup)}
+    calls = {index: item for index, item in items.items() if index not in startups}
+
+    # Each list replaces the one before, so only the last matters. It goes first because a
+    # registered tool is never folded, and a repeat of it is harmless if the calls then fail.
+    bad_tools = []
+    for index, startup in [item for item in startups.items() if item[1].tools][-1:]:
+        check_batch_size(len(startup.tools))
+        tools, malformed = convert_each(startup.tools, ToolRecord)
+        listed = Items(list(tools.values()), list(tools), malformed, spell=str)
+        bad_tools = [
+            replace(bad, index=index, field=f"tools[{bad.index}].{bad.field or ''}".rstrip("."))
+            for bad in (await pipeline.register_tools(server_id, listed)).rejected
+        ]
+
+    sent = Items(list(calls.values()), list(calls), rejected, spell=str)
+    result = await pipeline.ingest_calls(server_id, sent)
+    result.accepted += len(startups) - bool(bad_tools)
+    result.rejected = sorted([*result.rejected, *bad_tools], key=lambda bad: bad.index)
+    return result

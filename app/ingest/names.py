@@ -1,0 +1,47 @@
+"""Turning names into ids, and folding those past a server's cap into `(other)`."""
+
+from collections import Counter
+
+import numpy as np
+
+from app.db import tables
+from app.db.database import Connection
+from app.db.names import intern_names
+from app.domain.calls import ABSENT, OTHER
+from app.domain.columns import Columns
+from app.domain.notes import Note
+from app.settings import Settings
+
+_MAX_CACHED_NAMES = 100_000
+
+
+class NameCache:
+    """One server's ids. Drop it if a commit fails: it may hold ids that were rolled back."""
+
+    def __init__(self, server_id: int, settings: Settings) -> None:
+        self._server_id = server_id
+        self._kinds = {
+            "tool": (tables.tools, settings.max_tools, Note.FOLDED_TOOLS),
+            "client": (tables.clients, settings.max_clients, Note.FOLDED_CLIENTS),
+            "identity": (tables.identities, None, None),
+        }
+        self._ids: dict[str, dict[str, int]] = {}
+
+    async def resolve(self, connection: Connection, events: Columns, notes: Counter[str]) -> None:
+        """Add an id column beside each column of names."""
+        for kind, (table, cap, fold_note) in self._kinds.items():
+            if kind not in events:
+                continue
+            if not 0 < len(self._ids.get(kind, ())) < _MAX_CACHED_NAMES:
+                self._ids[kind] = {"": ABSENT}
+            ids, names = self._ids[kind], events[kind].tolist()
+            if unknown := [name for name in dict.fromkeys(names) if name not in ids]:
+                ids |= await intern_names(connection, table, self._server_id, unknown, cap)
+                # Folded names are not cached: registering one gives it an id of its own.
+                if fold_note and any(name not in ids for name in unknown):
+                    notes[fold_note] += sum(name not in ids for name in names)
+                    names = [name if name in ids else OTHER for name in names]
+                    events[kind] = np.array(names, object)
+                    if OTHER not in ids:
+                        ids |= await intern_names(connection, table, self._server_id, [OTHER], None)
+            events[f"{kind}_id"] = np.array(list(map(ids.__getitem__, names)), np.int32)

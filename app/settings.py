@@ -1,0 +1,36 @@
+"""Settings, read from FIRSTCALL_* environment variables."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, PositiveInt, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from app.domain.errors import SetupError
+
+
+def _split(value: str | list[str]) -> list[str]:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FIRSTCALL_", env_ignore_empty=True)
+
+    data_dir: Path | None = None
+    database_url: str = ""
+    redis_url: str = ""
+    cors_origins: CommaSeparated = []
+    max_tools: PositiveInt = 5_000
+    max_clients: PositiveInt = 200
+    max_pending_events: PositiveInt = 100_000
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise SetupError(f"FIRSTCALL_{str(problem['loc'][0]).upper()}: {problem['msg']}") from None

@@ -1,0 +1,89 @@
+"""GraphQL over HTTP and websockets."""
+
+from typing import Any
+
+import msgspec
+from cross_web import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+from starlette.websockets import WebSocket
+from strawberry.asgi import GraphQL
+from strawberry.exceptions import ConnectionRejectionError
+from strawberry.subscriptions import GRAPHQL_TRANSPORT_WS_PROTOCOL
+from strawberry.types.unset import UNSET, UnsetType
+
+from app.domain.errors import BadInput, Unauthenticated
+from app.ingest.decoding import decode_json
+from app.resolvers.operation import Caller
+from app.resolvers.root import schema
+from app.web.http import error_response, read_body, services_of, set_status
+
+
+class _LimitedRequest(Request):
+    async def body(self) -> bytes:
+        return await read_body(self)
+
+
+class GraphQLEndpoint(GraphQL[Caller, None]):
+    def __init__(self, allowed_origins: list[str]) -> None:
+        super().__init__(
+            schema,
+            graphql_ide=None,
+            subscription_protocols=[GRAPHQL_TRANSPORT_WS_PROTOCOL],
+            allowed_origins=allowed_origins,
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await super().__call__(scope, receive, send)
+            return
+        try:
+            response = await self.run(_LimitedRequest(scope, receive))
+        except HTTPException as error:
+            response = error_response(BadInput(f"{error.reason.rstrip('.')}.", "query"))
+            response.status_code = error.status_code
+        except Exception as error:
+            response = error_response(error)
+            if isinstance(error, Unauthenticated):
+                # GraphQL clients read codes from a 200, and treat a 401 as a transport failure.
+                response.status_code = 200
+        await response(scope, receive, send)
+
+    async def get_context(
+        self, request: Request | WebSocket, response: Response | WebSocket
+    ) -> Caller:
+        caller = Caller(services_of(request), request.headers.get("authorization"))
+        if isinstance(request, Request):
+            # Before the body is read, so that a stranger can make us do no work.
+            await caller.authenticate()
+        return caller
+
+    async def on_ws_connect(self, context: Caller) -> UnsetType:
+        try:
+            await context.authenticate()
+        except Unauthenticated:
+            raise ConnectionRejectionError from None
+        return UNSET  # type: ignore[no-any-return]
+
+    def create_response(self, response_data: Any, sub_response: Response) -> Response:
+        response = Response(msgspec.json.encode(response_data), media_type="application/json")
+        if response_data["data"] is None:
+            # Senders decide whether to retry by the status.
+            for error in response_data.get("errors", ()):
+                if "retryAfterSeconds" in error["extensions"]:
+                    return set_status(response, error["extensions"])
+        return response
+
+    def parse_json(self, data: str | bytes) -> Any:
+        return decode_json(data)
+
+    def decode_json(self, data: str | bytes) -> object:
+        try:
+            return decode_json(data)
+        except BadInput as error:
+            raise ValueError from error
+
+    def encode_json(self, data: object) -> str:
+        # As text, because graphql-transport-ws allows no binary frames.
+        return msgspec.json.encode(data).decode()

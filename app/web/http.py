@@ -1,0 +1,82 @@
+"""Reading bodies within their limit, and answering with JSON."""
+
+import gzip
+import io
+import zlib
+from typing import Any
+
+import msgspec
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
+from starlette.responses import Response
+
+from app.domain.errors import BadInput, LimitExceeded
+from app.resolvers.errors import explain
+from app.services import Services
+
+MAX_BODY_BYTES = 16 * 2**20
+_STATUS = {
+    "BAD_INPUT": 400,
+    "UNAUTHENTICATED": 401,
+    "FORBIDDEN": 403,
+    "NOT_FOUND": 404,
+    "LIMIT_EXCEEDED": 413,
+    "INTERNAL": 500,
+    "UNAVAILABLE": 503,
+}
+
+
+def services_of(connection: HTTPConnection) -> Services:
+    services: Services = connection.scope["state"]["services"]
+    return services
+
+
+async def read_body(request: Request) -> bytes:
+    encoding = request.headers.get("content-encoding", "").lower()
+    if encoding not in ("", "identity", "gzip"):
+        raise BadInput("Content-Encoding must be gzip or absent.", "Content-Encoding")
+    _check_size(int(request.headers.get("content-length", 0)))
+    chunks, size = [], 0
+    try:
+        async for chunk in request.stream():
+            chunks.append(chunk)
+            size += len(chunk)
+            _check_size(size)
+    except ClientDisconnect:
+        raise BadInput("The connection closed before the whole body had arrived.") from None
+    body = b"".join(chunks)
+    return _gunzip(body) if encoding == "gzip" else body
+
+
+def _gunzip(body: bytes) -> bytes:
+    try:
+        plain = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BODY_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise BadInput("The body is not valid gzip, although Content-Encoding says so.") from None
+    _check_size(len(plain))
+    return plain
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        raise LimitExceeded(f"The body is over {MAX_BODY_BYTES >> 20} MiB: send smaller batches.")
+
+
+def json_response(content: Any, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(content), status, media_type="application/json")
+
+
+def set_status(response: Response, extensions: dict[str, Any]) -> Response:
+    """Say in HTTP what an error's extensions say."""
+    response.status_code = _STATUS[extensions["code"]]
+    if "retryAfterSeconds" in extensions:
+        response.headers["Retry-After"] = str(extensions["retryAfterSeconds"])
+        if extensions["code"] == "LIMIT_EXCEEDED":
+            response.status_code = 429
+    return response
+
+
+def error_response(error: Exception) -> Response:
+    """Every route fails in GraphQL's shape, so that a client needs one parser."""
+    message, extensions = explain(error)
+    response = json_response({"errors": [{"message": message, "extensions": extensions}]})
+    return set_status(response, extensions)
