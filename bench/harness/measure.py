@@ -1,0 +1,61 @@
+"""Time, CPU and memory."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from time import perf_counter
+
+import psutil
+
+from tests.support.deployment import Deployment
+
+_SAMPLE_SECONDS = 0.02
+
+
+@dataclass
+class Usage:
+    seconds: float = 0
+    cpu_seconds: float = 0
+    peak_rss_bytes: int = 0
+
+
+@contextmanager
+def measure(pid: int | None = None) -> Iterator[Usage]:
+    """What a process, by default this one, uses during the block. It must outlive the block."""
+    process, usage, done = psutil.Process(pid), Usage(), threading.Event()
+
+    def sample_memory() -> None:
+        while True:
+            usage.peak_rss_bytes = max(usage.peak_rss_bytes, process.memory_info().rss)
+            if done.wait(_SAMPLE_SECONDS):
+                return
+
+    sampler = threading.Thread(target=sample_memory)
+    sampler.start()
+    cpu_before, start = _cpu_seconds([process]), perf_counter()
+    try:
+        yield usage
+        usage.seconds = perf_counter() - start
+        usage.cpu_seconds = _cpu_seconds([process]) - cpu_before
+    finally:
+        done.set()
+        sampler.join()
+
+
+async def postgres_cpu_seconds(deployment: Deployment) -> float:
+    """The CPU time so far of all PostgreSQL's processes, those that have ended included."""
+    ((pid,),) = await deployment.sql(
+        "SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'"
+    )
+    postmaster = psutil.Process(psutil.Process(pid).ppid())
+    return _cpu_seconds([postmaster, *postmaster.children()])
+
+
+def _cpu_seconds(processes: Sequence[psutil.Process]) -> float:
+    total = 0.0
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            times = process.cpu_times()
+            total += times.user + times.system + times.children_user + times.children_system
+    return total
