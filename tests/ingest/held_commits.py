@@ -1,0 +1,17 @@
+"""Keeps a server's commits waiting, by taking the lock that they need."""
+
+from contextlib import asynccontextmanager
+
+import asyncpg
+
+
+@asynccontextmanager
+async def commits_held(deployment, server):
+    connection = await asyncpg.connect(deployment.database_url)
+    try:
+        async with connection.transaction():
+            lock = "SELECT FROM servers WHERE id = $1 FOR NO KEY UPDATE"
+            await connection.execute(lock, int(server.id))
+            yield
+    finally:
+        await connection.close()
