@@ -1,15 +1,15 @@
 """The MCPulse wire format: `{"batch": [...]}` of calls and start-up tool lists."""
 
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from app.domain.errors import BadInput
 from app.ingest.decoding import convert_each, decode_json
 from app.ingest.pipeline import Pipeline
 from app.ingest.records import CallRecord, ToolRecord
-from app.ingest.results import IngestResult, check_batch_size
+from app.ingest.results import MAX_BATCH_ITEMS, IngestResult, check_batch_size
 from app.ingest.screen import Items
 
 
@@ -19,7 +19,7 @@ class _Call(CallRecord, tag="call", kw_only=True):
 
 class _Startup(Struct, tag="startup"):
     v: Literal[1]
-    tools: list[Any] = []
+    tools: Annotated[list[Any], Meta(max_length=MAX_BATCH_ITEMS)] = []
 
 
 async def ingest_batch(pipeline: Pipeline, server_id: int, body: bytes) -> IngestResult:
@@ -36,7 +36,6 @@ async def ingest_batch(pipeline: Pipeline, server_id: int, body: bytes) -> Inges
     # registered tool is never folded, and a repeat of it is harmless if the calls then fail.
     bad_tools = []
     for index, startup in [item for item in startups.items() if item[1].tools][-1:]:
-        check_batch_size(len(startup.tools))
         tools, malformed = convert_each(startup.tools, ToolRecord)
         listed = Items(list(tools.values()), list(tools), malformed, spell=str)
         bad_tools = [

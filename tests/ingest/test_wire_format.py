@@ -113,3 +113,11 @@ async def test_a_bad_tool_in_a_startup_is_named(server):
 async def test_a_body_without_a_batch_is_400(server, body):
     response = await server.sender.post(WIRE.path, body)
     assert (response.status_code, error_code(response)) == (400, "BAD_INPUT")
+
+
+async def test_a_startup_with_too_many_tools_costs_only_itself(server):
+    crowded = startup(**{f"t{n}": 1 for n in range(5_001)})
+    result = await send(server, crowded, wire_item(call()))
+    assert counts(result) == (1, 0, 1)
+    assert faults(result) == [(0, "tools", "MALFORMED")]
+    assert await registered(server) == {}
