@@ -59,7 +59,7 @@ async def migrate(db: Database) -> None:
     except sqlalchemy.exc.DBAPIError as error:
         cause = str(error.orig).splitlines()[0]
         raise SetupError(f"PostgreSQL refused: {cause}. Check FIRSTCALL_DATABASE_URL.") from None
-    except ValueError:
+    except (ValueError, OverflowError):
         # The driver's own words may quote part of the password.
         raise SetupError(
             "FIRSTCALL_DATABASE_URL cannot be read: check its port and options, "
