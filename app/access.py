@@ -1,5 +1,6 @@
 """Issuing keys, and finding out whose key a request carries."""
 
+import asyncio
 import hashlib
 import secrets
 from datetime import datetime
@@ -71,6 +72,7 @@ class Authenticator:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._recent: TTLCache[str, Key] = TTLCache(10_000, KEY_CACHE_SECONDS)
+        self._lookups: dict[str, asyncio.Task[Key | None]] = {}
 
     async def authenticate(self, authorization: str | None) -> Key:
         scheme, _, secret = (authorization or "").strip().partition(" ")
@@ -78,7 +80,12 @@ class Authenticator:
             raise Unauthenticated("Send a key in the header `Authorization: Bearer <key>`.")
         if key := self._recent.get(secret):
             return key
-        key = await stored.find_key(self._db, _hash(secret.strip()))
+        # When an entry expires, all who use its key arrive here together and share one lookup.
+        if secret not in self._lookups:
+            lookup = asyncio.create_task(stored.find_key(self._db, _hash(secret.strip())))
+            lookup.add_done_callback(lambda _: self._lookups.pop(secret))
+            self._lookups[secret] = lookup
+        key = await asyncio.shield(self._lookups[secret])
         if key is None or key.revoked_at:
             problem = "has been revoked" if key else "is not known"
             raise Unauthenticated(f"This key {problem}: make one with `firstcall keys create`.")

@@ -1,18 +1,24 @@
 """The long-lived resources of one process."""
 
+import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from arq import ArqRedis
 
 from app.access import Authenticator
 from app.db.database import Database
+from app.db.feed import Streams
+from app.db.rate_limit import RateLimiter
 from app.db.redis import close_redis, connect_redis
+from app.domain.servers import Key
+from app.feed.publisher import Publisher
+from app.feed.reader import Feed
 from app.ingest.pipeline import Pipeline
+from app.ingest.sender import Sender
 from app.settings import Settings
-
-STATEMENT_TIMEOUT_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -22,19 +28,38 @@ class Services:
     redis: ArqRedis
     authenticator: Authenticator
     pipeline: Pipeline
+    limiter: RateLimiter
+    feed: Feed
+    # Set when the process begins to stop, which open streams would otherwise hold up.
+    stopping: asyncio.Event
+    subscriptions_by_key: Counter[int] = field(default_factory=Counter)
+
+    def sender(self, key: Key) -> Sender:
+        return Sender(key, self.pipeline, self.limiter)
 
 
 @asynccontextmanager
-async def open_services(settings: Settings) -> AsyncIterator[Services]:
+async def open_services(settings: Settings, stopping: asyncio.Event) -> AsyncIterator[Services]:
     async with AsyncExitStack() as stack:
         # Separate pools, so that heavy queries cannot starve ingest of connections.
-        queries, ingest, keys = (
-            Database(settings.database_url, size, STATEMENT_TIMEOUT_SECONDS) for size in (6, 4, 1)
-        )
+        timeout = settings.statement_timeout_seconds
+        queries, ingest, keys = (Database(settings.database_url, n, timeout) for n in (6, 4, 1))
         for db in (queries, ingest, keys):
             stack.push_async_callback(db.aclose)
         redis = connect_redis(settings.redis_url)
         stack.push_async_callback(close_redis, redis)
-        pipeline = Pipeline(ingest, settings)
+        streams = Streams(redis, settings.feed_calls)
+        publisher = Publisher(streams)
+        stack.push_async_callback(publisher.close)
+        pipeline = Pipeline(ingest, settings, publisher)
         stack.push_async_callback(pipeline.close)
-        yield Services(settings, queries, redis, Authenticator(keys), pipeline)
+        yield Services(
+            settings,
+            queries,
+            redis,
+            Authenticator(keys),
+            pipeline,
+            RateLimiter(redis),
+            Feed(streams, publisher),
+            stopping,
+        )

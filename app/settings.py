@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, PositiveInt, ValidationError
+from pydantic import BeforeValidator, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.domain.errors import SetupError
@@ -26,6 +26,9 @@ class Settings(BaseSettings):
     max_tools: PositiveInt = 5_000
     max_clients: PositiveInt = 200
     max_pending_events: PositiveInt = 100_000
+    feed_calls: PositiveInt = 20_000
+    max_subscriptions_per_key: PositiveInt = 250
+    statement_timeout_seconds: PositiveFloat = 15
 
 
 def load_settings() -> Settings:

@@ -1,5 +1,6 @@
 """`firstcall serve`."""
 
+import asyncio
 import errno
 import gc
 import signal
@@ -33,12 +34,14 @@ def serve(host: str, port: int, no_worker: bool) -> None:
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         if first_keys := with_database(settings, lambda db: create_first_keys(db, utc_now())):
             click.echo(_welcome(url, *first_keys))
+        stopping = asyncio.Event()
         config = uvicorn.Config(
-            create_app(settings, run_worker=not no_worker),
+            create_app(settings, stopping, run_worker=not no_worker),
             lifespan="on",
             log_config=None,
             access_log=False,
             server_header=False,
+            ws_per_message_deflate=False,
             ws_max_size=MAX_BODY_BYTES,
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
@@ -47,9 +50,19 @@ def serve(host: str, port: int, no_worker: bool) -> None:
         gc.set_threshold(20_000)
         click.echo(f"Firstcall is listening on {url}")
         try:
-            uvicorn.Server(config).run([listener])
+            _Server(config, stopping).run([listener])
         except KeyboardInterrupt:
             return
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, stopping: asyncio.Event) -> None:
+        super().__init__(config)
+        self._stopping = stopping
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._stopping.set()
+        await super().shutdown(sockets)
 
 
 def _listen(host: str, port: int) -> socket.socket:

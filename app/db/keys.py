@@ -9,6 +9,7 @@ from sqlalchemy import exists, func, insert, select, update
 from app.db.database import Database, columns_for
 from app.db.locks import FIRST_RUN
 from app.db.tables import keys, servers
+from app.domain.errors import NotFound
 from app.domain.servers import Key, Role, ServerKind
 
 _COLUMNS = columns_for(Key, keys)
@@ -27,10 +28,15 @@ async def find_key(db: Database, secret_hash: bytes) -> Key | None:
     return Key(*rows[0]) if rows else None
 
 
-async def revoke_key(db: Database, key_id: int, now: datetime) -> Key | None:
-    revoke = update(keys).where(keys.c.id == key_id).returning(*_COLUMNS)
-    rows = await db.rows(revoke.values(revoked_at=func.coalesce(keys.c.revoked_at, now)))
-    return Key(*rows[0]) if rows else None
+async def change_key(db: Database, key_id: int, **changes: Any) -> Key:
+    rows = await db.rows(update(keys).filter_by(id=key_id).values(changes).returning(*_COLUMNS))
+    if not rows:
+        raise NotFound("No key has this id: the `keys` query lists them.")
+    return Key(*rows[0])
+
+
+async def revoke_key(db: Database, key_id: int, now: datetime) -> Key:
+    return await change_key(db, key_id, revoked_at=func.coalesce(keys.c.revoked_at, now))
 
 
 async def seed_if_empty(

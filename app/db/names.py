@@ -1,22 +1,45 @@
 """Ids for tool, client and identity names. Writers hold the server's lock."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import date, datetime
 from typing import Any
 
 from sqlalchemy import ARRAY, ColumnElement, Table, Text, any_, func, insert, literal, select
 
-from app.db.database import Connection, Database, sql
+from app.db.database import Connection, Database, columns_for, sql
 from app.db.locks import lock_server
-from app.db.tables import tools
+from app.db.tables import schema_changes, tools
 from app.domain.calls import OTHER, UNKNOWN_CLIENT
 
 _STAND_INS = (OTHER, UNKNOWN_CLIENT)
 _REGISTER = sql("register_tools")
 
 
+@dataclass(frozen=True)
+class SchemaChange:
+    day: date
+    from_bytes: int
+    to_bytes: int
+
+
 def one_of(names: Sequence[str]) -> ColumnElement[Any]:
     return any_(literal(list(names), ARRAY(Text)))
+
+
+def named(
+    id_column: ColumnElement[int], names_table: Table, server_id: int, names: Sequence[str]
+) -> ColumnElement[bool]:
+    """Whether an id column of one server holds one of these names."""
+    ids = select(names_table.c.id).filter_by(server_id=server_id)
+    ids = ids.where(names_table.c.name == one_of(names)).correlate(None)
+    return id_column == any_(func.array(ids.scalar_subquery()))
+
+
+def name_of(names_table: Table, server_id: Any, name_id: Any) -> ColumnElement[str]:
+    query = select(names_table.c.name).filter_by(server_id=server_id, id=name_id)
+    return query.scalar_subquery()
 
 
 async def intern_names(
@@ -47,6 +70,17 @@ async def registered_tools(db: Database, server_id: int) -> dict[str, int]:
     query = select(tools.c.name, tools.c.schema_bytes)
     rows = await db.rows(query.where(tools.c.server_id == server_id, tools.c.registered))
     return {row.name: row.schema_bytes for row in rows}
+
+
+async def tool_schema_changes(db: Database, server_id: int) -> dict[str, list[SchemaChange]]:
+    """By tool name, oldest first."""
+    tool = name_of(tools, server_id, schema_changes.c.tool_id)
+    query = select(tool, *columns_for(SchemaChange, schema_changes))
+    query = query.where(schema_changes.c.server_id == server_id).order_by(schema_changes.c.day)
+    changes = defaultdict(list)
+    for name, *change in await db.rows(query):
+        changes[name].append(SchemaChange(*change))
+    return changes
 
 
 async def register_tools(

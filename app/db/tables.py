@@ -124,6 +124,7 @@ keys = Table(
     Column("secret_hash", LargeBinary, nullable=False, unique=True),
     required("created_at", Instant),
     Column("revoked_at", Instant),
+    Column("events_per_minute", Integer),
 )
 
 tools = name_table(

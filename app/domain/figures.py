@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
-from app.domain.counters import Counts
+from app.domain.counters import LATENCY_BAND_EDGES_MS, Counts
 from app.domain.latency import Histogram
+from app.domain.sequences import Miss
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,19 @@ class Pricing:
 class NightlyGap(StrEnum):
     NOT_YET_COMPUTED = "NOT_YET_COMPUTED"
     NO_SEQUENCE = "NO_SEQUENCE"
+
+
+class LatencyBand(NamedTuple):
+    from_ms: int
+    under_ms: int | None
+    calls: int
+    share: float
+
+
+class MissCount(NamedTuple):
+    reason: Miss
+    calls: int
+    share: float
 
 
 def share(part: float, whole: float) -> float:
@@ -69,6 +84,23 @@ class Figures:
     @property
     def first_call_rate(self) -> float | None:
         return None if self.nightly_gap else share(self.first_call_ok, self.judged)
+
+    @property
+    def misses(self) -> list[MissCount] | None:
+        """Commonest first."""
+        if self.nightly_gap:
+            return None
+        counts = {reason: getattr(self.counts, reason.counter) for reason in Miss}
+        found = [MissCount(why, n, share(n, self.judged)) for why, n in counts.items() if n]
+        return sorted(found, key=lambda miss: -miss.calls)
+
+    @property
+    def latency_bands(self) -> list[LatencyBand]:
+        counts = self.under_100_ms, self.under_500_ms, self.under_2000_ms, self.slow
+        bands = zip(
+            (0, *LATENCY_BAND_EDGES_MS), (*LATENCY_BAND_EDGES_MS, None), counts, strict=True
+        )
+        return [LatencyBand(low, high, n, share(n, self.calls)) for low, high, n in bands]
 
     @cached_property
     def _histogram(self) -> Histogram:

@@ -17,3 +17,4 @@ class RejectionReason(StrEnum):
 class Note(StrEnum):
     FOLDED_TOOLS = "FOLDED_TOOLS"
     FOLDED_CLIENTS = "FOLDED_CLIENTS"
+    UNSURE_OUTCOMES = "UNSURE_OUTCOMES"

@@ -48,6 +48,7 @@ class Key:
     prefix: str
     created_at: datetime
     revoked_at: datetime | None
+    events_per_minute: int | None
 
     def sees(self, server_id: int) -> bool:
         return self.server_id in (None, server_id)

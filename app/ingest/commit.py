@@ -11,6 +11,7 @@ from app.domain.calls import ABSENT
 from app.domain.clock import DAY_US, midnight, to_micros, utc_now
 from app.domain.columns import Array, Columns, concatenate, length, take
 from app.domain.notes import RejectionReason
+from app.feed.publisher import Publisher
 from app.ingest.names import NameCache
 from app.ingest.results import IngestResult, Rejection
 from app.ingest.screen import Batch
@@ -20,7 +21,10 @@ from app.settings import Settings
 class Committer:
     """Commits for one server, one at a time."""
 
-    def __init__(self, db: Database, server_id: int, settings: Settings) -> None:
+    def __init__(
+        self, db: Database, server_id: int, settings: Settings, publisher: Publisher | None = None
+    ) -> None:
+        self._publisher = publisher
         self._db = db
         self._server_id = server_id
         self._settings = settings
@@ -47,6 +51,8 @@ class Committer:
             self._names = NameCache(self._server_id, self._settings)
             raise
 
+        if self._publisher and length(events):
+            self._publisher.publish(self._server_id, events)
         accepted = np.bincount(events["batch"], minlength=len(batches)).tolist()
         for result, batch, size, count in zip(results, batches, sizes, accepted, strict=True):
             result.accepted = count

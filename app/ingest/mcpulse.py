@@ -7,10 +7,10 @@ from msgspec import Meta, Struct
 
 from app.domain.errors import BadInput
 from app.ingest.decoding import convert_each, decode_json
-from app.ingest.pipeline import Pipeline
 from app.ingest.records import CallRecord, ToolRecord
 from app.ingest.results import MAX_BATCH_ITEMS, IngestResult, check_batch_size
 from app.ingest.screen import Items
+from app.ingest.sender import Sender
 
 
 class _Call(CallRecord, tag="call", kw_only=True):
@@ -22,7 +22,7 @@ class _Startup(Struct, tag="startup"):
     tools: Annotated[list[Any], Meta(max_length=MAX_BATCH_ITEMS)] = []
 
 
-async def ingest_batch(pipeline: Pipeline, server_id: int, body: bytes) -> IngestResult:
+async def ingest_batch(sender: Sender, body: bytes) -> IngestResult:
     envelope = decode_json(body)
     batch = envelope.get("batch") if isinstance(envelope, dict) else None
     if not isinstance(batch, list):
@@ -40,11 +40,11 @@ async def ingest_batch(pipeline: Pipeline, server_id: int, body: bytes) -> Inges
         listed = Items(list(tools.values()), list(tools), malformed, spell=str)
         bad_tools = [
             replace(bad, index=index, field=f"tools[{bad.index}].{bad.field or ''}".rstrip("."))
-            for bad in (await pipeline.register_tools(server_id, listed)).rejected
+            for bad in (await sender.register_tools(listed)).rejected
         ]
 
     sent = Items(list(calls.values()), list(calls), rejected, spell=str)
-    result = await pipeline.ingest_calls(server_id, sent)
+    result = await sender.ingest_calls(sent)
     result.accepted += len(startups) - bool(bad_tools)
     result.rejected = sorted([*result.rejected, *bad_tools], key=lambda bad: bad.index)
     return result

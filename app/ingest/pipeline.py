@@ -17,6 +17,7 @@ from app.db.names import register_tools
 from app.domain.clock import utc_now
 from app.domain.columns import length
 from app.domain.errors import FirstcallError, Throttled
+from app.feed.publisher import Publisher
 from app.ingest.commit import Committer
 from app.ingest.records import screen_calls, screen_tools
 from app.ingest.results import IngestResult, check_batch_size
@@ -34,7 +35,10 @@ class _Waiting:
 
 
 class Pipeline:
-    def __init__(self, db: Database, settings: Settings) -> None:
+    def __init__(
+        self, db: Database, settings: Settings, publisher: Publisher | None = None
+    ) -> None:
+        self._publisher = publisher
         self._db = db
         self._settings = settings
         self._queues: dict[int, deque[_Waiting]] = {}
@@ -83,7 +87,9 @@ class Pipeline:
 
     async def _drain(self, server_id: int) -> None:
         if server_id not in self._committers:
-            self._committers[server_id] = Committer(self._db, server_id, self._settings)
+            self._committers[server_id] = Committer(
+                self._db, server_id, self._settings, self._publisher
+            )
         committer, queue = self._committers[server_id], self._queues[server_id]
         while queue:
             sharing, size = [], 0

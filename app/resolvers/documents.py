@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from cachetools import LRUCache
+from graphql import GraphQLError
 from strawberry.extensions import SchemaExtension
 
-from app.resolvers.limits import MAX_TOKENS
+from app.domain.errors import LimitExceeded
+from app.resolvers.limits import MAX_TOKENS, check_shape
 
 _CACHED_CHARACTERS = 500_000
 
@@ -24,8 +26,13 @@ class DocumentCache(SchemaExtension):
         yield
 
     def on_validate(self) -> Iterator[None]:
-        yield
         execution = self.execution_context
+        if execution.validation_rules and execution.graphql_document:
+            try:
+                check_shape(execution.graphql_document)
+            except LimitExceeded as error:
+                execution.pre_execution_errors = [GraphQLError(str(error), original_error=error)]
+        yield
         size = len(execution.query or "")
         newly_valid = execution.validation_rules and not execution.pre_execution_errors
         if newly_valid and size < _CACHED_CHARACTERS // 10:

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import strawberry
 
-from app.access import ingest_server_id
 from app.ingest import results
 from app.resolvers.bulk import batch_argument
 from app.schema.context import Info
@@ -23,9 +22,7 @@ class IngestMutations:
         info: Info,
         calls: Annotated[list[CallInput], arg("Up to 5,000. Fastest as one variable.")],
     ) -> results.IngestResult:
-        server_id = ingest_server_id(info.context.key)
-        pipeline = info.context.services.pipeline
-        return await pipeline.ingest_calls(server_id, batch_argument(info, calls))
+        return await info.context.sender.ingest_calls(batch_argument(info, calls))
 
     @resolver(
         "Replace the server's list of tools. Needs an ingest key.",
@@ -36,6 +33,4 @@ class IngestMutations:
         info: Info,
         tools: Annotated[list[ToolInput], arg("Every tool. An empty list changes nothing.")],
     ) -> results.IngestResult:
-        server_id = ingest_server_id(info.context.key)
-        pipeline = info.context.services.pipeline
-        return await pipeline.register_tools(server_id, batch_argument(info, tools))
+        return await info.context.sender.register_tools(batch_argument(info, tools))

@@ -7,7 +7,7 @@ import strawberry
 from app import access
 from app.db import keys as stored
 from app.domain import servers as domain
-from app.domain.errors import NotFound
+from app.domain.errors import check_range
 from app.domain.servers import Role
 from app.resolvers.lookup import managed_server
 from app.schema.context import Info
@@ -57,7 +57,21 @@ class KeyMutations:
         context = info.context
         context.require_admin()
         key = await stored.revoke_key(context.db, row_id(id), context.now)
-        if key is None:
-            raise NotFound("No key has this id: the `keys` query lists them.")
+        context.services.authenticator.forget()
+        return key
+
+    @resolver("Limit how fast a key may send events. Needs an admin key.", graphql_type=Key)
+    async def set_rate_limit(
+        self,
+        info: Info,
+        key_id: Annotated[strawberry.ID, arg("An ingest key's id.")],
+        events_per_minute: Annotated[int | None, arg("Across all processes; null for no limit.")],
+    ) -> domain.Key:
+        context = info.context
+        context.require_admin()
+        check_range(events_per_minute, "eventsPerMinute", 1, 1_000_000_000)
+        key = await stored.change_key(
+            context.db, row_id(key_id), events_per_minute=events_per_minute
+        )
         context.services.authenticator.forget()
         return key

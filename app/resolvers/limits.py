@@ -1,11 +1,29 @@
 """How large an operation may be."""
 
+from collections import Counter
 from typing import Any
+
+from graphql import (
+    DocumentNode,
+    ExecutableDefinitionNode,
+    FieldNode,
+    FragmentDefinitionNode,
+    FragmentSpreadNode,
+)
 
 from app.domain.errors import LimitExceeded
 from app.ingest.results import MAX_BATCH_ITEMS, check_batch_size
 
 MAX_TOKENS = 30_000
+MAX_DEPTH = 20
+MAX_ALIASES = 200
+MAX_SELECTIONS = 5_000
+# Validation compares every two selections of one field.
+MAX_REPEATS = 50
+# A plain value costs 1 point; a field of any other object, and a page, cost more.
+MAX_COST = 2_000_000
+COST_OF_FIELD = 10
+COST_OF_PAGE = 500
 # Room for a full batch with every field set.
 MAX_VARIABLE_VALUES = 20 * MAX_BATCH_ITEMS
 
@@ -25,3 +43,38 @@ def check_variables(variables: dict[str, Any]) -> None:
         if budget < 0:
             raise LimitExceeded(f"The variables hold over {MAX_VARIABLE_VALUES:,} values.")
         pending.extend(value)
+
+
+def check_shape(document: DocumentNode) -> None:
+    """Measure each definition with its fragments expanded, before validation can be made slow."""
+    definitions = [one for one in document.definitions if isinstance(one, ExecutableDefinitionNode)]
+    fragments = {
+        one.name.value: one for one in definitions if isinstance(one, FragmentDefinitionNode)
+    }
+    selections = 0
+    for definition in definitions:
+        aliases, repeats = 0, Counter[tuple[str, ...]]()
+        pending: list[tuple[Any, tuple[str, ...], tuple[str, ...]]] = [(definition, (), ())]
+        while pending:
+            node, path, spreads = pending.pop()
+            selections += 1
+            if isinstance(node, FragmentSpreadNode):
+                # Validation reports unknown fragments and cycles.
+                if (name := node.name.value) in fragments and name not in spreads:
+                    pending.append((fragments[name], path, (*spreads, name)))
+                continue
+            if isinstance(node, FieldNode):
+                path = (*path, (node.alias or node.name).value)
+                aliases += bool(node.alias)
+                repeats[path] += 1
+            for count, limit, what in (
+                (len(path), MAX_DEPTH, "levels of nested fields"),
+                (len(spreads), MAX_DEPTH, "levels of nested fragments"),
+                (aliases, MAX_ALIASES, "aliases"),
+                (repeats[path], MAX_REPEATS, "selections of one field"),
+                (selections, MAX_SELECTIONS, "selections, counting each use of a fragment"),
+            ):
+                if count > limit:
+                    raise LimitExceeded(f"The query has over {limit:,} {what}: split it up.")
+            if node.selection_set:
+                pending += [(child, path, spreads) for child in node.selection_set.selections]

@@ -38,7 +38,8 @@ class OperationContext(SchemaExtension):
         caller: Caller = execution.context
         services = caller.services
         key = await caller.authenticate()
-        context = Context(services, key, OperationLoaders(services.db), utc_now())
+        loaders = OperationLoaders(services.db)
+        context = Context(services, key, loaders, utc_now(), caller.authenticate)
         execution.context = context
         if execution.variables:
             context.bulk_variables = convert_in_bulk(execution)

@@ -7,6 +7,8 @@ from strawberry.types import ExecutionContext
 
 from app.resolvers.documents import DocumentCache
 from app.resolvers.errors import add_code
+from app.resolvers.executor import Executor
+from app.resolvers.feed import FeedSubscriptions
 from app.resolvers.ingest import IngestMutations
 from app.resolvers.keys import KeyMutations, KeyQueries
 from app.resolvers.operation import OperationContext
@@ -24,6 +26,11 @@ class Mutation(IngestMutations, ServerMutations, KeyMutations):
     pass
 
 
+@strawberry.type(description="Live events, over a websocket or SSE. Needs a read or an admin key.")
+class Subscription(FeedSubscriptions):
+    pass
+
+
 class _Schema(strawberry.Schema):
     def process_errors(
         self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None
@@ -36,6 +43,8 @@ class _Schema(strawberry.Schema):
 schema = _Schema(
     Query,
     Mutation,
+    Subscription,
+    execution_context_class=Executor,
     extensions=[DocumentCache, OperationContext],
     config=StrawberryConfig(scalar_map=SCALARS),
 )

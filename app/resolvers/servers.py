@@ -5,6 +5,7 @@ from typing import Annotated
 import strawberry
 
 from app.db import servers as stored
+from app.domain import metrics
 from app.domain import servers as domain
 from app.domain.servers import ServerKind
 from app.domain.text import checked_name
@@ -12,6 +13,7 @@ from app.resolvers.lookup import ServerIdArg, find_server, managed_server
 from app.schema.arguments import given_fields
 from app.schema.context import Info
 from app.schema.describe import arg, resolver
+from app.schema.figures import MetricInfo
 from app.schema.servers import Server, ServerUpdate
 
 # Enough for most servers; the worker purges the rest of a large one.
@@ -31,6 +33,11 @@ class ServerQueries:
     )
     async def server(self, info: Info, id: ServerIdArg) -> domain.Server | None:
         return await find_server(info.context, id)
+
+    @resolver("Every metric, so that a frontend hard-codes none.", graphql_type=list[MetricInfo])
+    def metric_catalogue(self, info: Info) -> list[metrics.MetricInfo]:
+        info.context.require_reader()
+        return list(metrics.CATALOGUE.values())
 
 
 @strawberry.type

@@ -41,6 +41,8 @@ StepArg = Annotated[
     Step | None, arg("HOUR for a single day and otherwise DAY, by default. HOUR: up to 31 days.")
 ]
 FirstArg = Annotated[int, arg("How many at most, up to 1,000.")]
+AfterArg = Annotated[str | None, arg("The `endCursor` of the page before.")]
+IncludeSelfArg = Annotated[bool, arg("Also list a tool followed by itself.")]
 
 
 def resolve_range(wanted: RangeInput | None, today: date) -> DayRange:

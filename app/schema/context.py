@@ -12,7 +12,8 @@ from app.db.counters import CountsByGroup
 from app.db.database import Database
 from app.domain.ranges import DayRange
 from app.domain.scope import Breakdown
-from app.domain.servers import Key, Role
+from app.domain.servers import Key, Role, Server
+from app.ingest.sender import Sender
 from app.services import Services
 
 T = TypeVar("T")
@@ -38,12 +39,18 @@ class Context:
     loaders: Loaders
     # One instant for the whole operation, so that its fields agree on what today is.
     now: datetime
+    # Checks the key again, for operations that outlive a revocation.
+    reauthenticate: Callable[[], Awaitable[Key]]
     # List variables that were converted in bulk, by name.
     bulk_variables: dict[str, list[Any]] = field(default_factory=dict)
 
     @property
     def db(self) -> Database:
         return self.services.db
+
+    @property
+    def sender(self) -> Sender:
+        return self.services.sender(self.key)
 
     def require_reader(self) -> None:
         require_role(self.key, Role.READ, Role.ADMIN)
@@ -53,3 +60,4 @@ class Context:
 
 
 Info = strawberry.Info[Context, None]
+ServerRoot = strawberry.Parent[Server]

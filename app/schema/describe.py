@@ -21,6 +21,13 @@ def resolver(description: str, **options: Any) -> Callable[[Any], Any]:
     return decorator
 
 
+def subscription(description: str, event: Any) -> Callable[[Any], Any]:
+    decorator: Callable[[Any], Any] = strawberry.subscription(
+        description=description, graphql_type=event
+    )
+    return decorator
+
+
 def arg(description: str, name: str | None = None) -> Any:
     return strawberry.argument(description=description, name=name)
 
@@ -29,6 +36,10 @@ def publish_enum(
     members: type[Enum], description: str, name: str | None = None, /, **values: str
 ) -> None:
     """Put a domain enum into the schema as it is, so that no value needs translating."""
-    published: Any = strawberry.enum(members, name=name, description=description)
-    for value in published.__strawberry_definition__.values:
+    # Strawberry may have met it already, in a module that was imported earlier.
+    known = hasattr(members, "__strawberry_definition__")
+    published: Any = members if known else strawberry.enum(members)
+    definition = published.__strawberry_definition__
+    definition.name, definition.description = name or definition.name, description
+    for value in definition.values:
         value.description = values[value.name]

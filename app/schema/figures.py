@@ -6,8 +6,9 @@ from typing import Any
 import strawberry
 
 from app.domain.figures import NightlyGap
-from app.domain.metrics import CATALOGUE, Metric
+from app.domain.metrics import CATALOGUE, Direction, Metric, Unit
 from app.domain.ranges import Step
+from app.domain.sequences import Miss
 from app.schema.describe import field, publish_enum
 from app.schema.scalars import BigInt
 
@@ -23,6 +24,26 @@ publish_enum(
     NOT_YET_COMPUTED="The nightly pass has not reached these calls.",
     NO_SEQUENCE="The calls have no lasting session id and no identity, so no retry can be seen.",
 )
+publish_enum(
+    Miss,
+    "Why a call was not a first-call success: the first of these that fits.",
+    "MissReason",
+    BAD_ARGS="Its arguments were refused.",
+    FAILED="It failed in another way.",
+    EMPTY="It ended OK with nothing in the result.",
+    PARALLEL="The call that retried it began before it ended.",
+    ASKED_AGAIN="It ended OK, and the tool was called again with other arguments.",
+)
+publish_enum(
+    Unit,
+    "What a metric's values are.",
+    COUNT="A whole number.",
+    FRACTION="From 0 to 1; show it as a percentage.",
+    MILLISECONDS="A duration.",
+    BYTES="A size.",
+    USD="US dollars.",
+)
+publish_enum(Direction, "Which way is better.", HIGHER="Up is good.", LOWER="Down is good.")
 
 
 def _metric(metric: Metric, blank: str = "") -> Any:
@@ -31,6 +52,21 @@ def _metric(metric: Metric, blank: str = "") -> Any:
 
 _NIGHTLY = "Null when there are calls and none is judged: see `nightlyGap`."
 _UNSIZED = "Null when there are calls and none reports a size."
+
+
+@strawberry.type(description="The calls whose duration falls in one band. Counts are exact.")
+class LatencyBand:
+    from_ms: int = field("The band's lower edge, included.")
+    under_ms: int | None = field("Its upper edge, excluded; null for the last band.")
+    calls: BigInt = field("How many calls.")
+    share: float = field("Their fraction of all calls.")
+
+
+@strawberry.type(description="The judged calls that missed for one reason.")
+class MissCount:
+    reason: Miss = field("Why.")
+    calls: BigInt = field("How many calls.")
+    share: float = field("Their fraction of all judged calls.")
 
 
 @strawberry.type(description="The figures of a set of calls. Rates are unrounded fractions.")
@@ -49,6 +85,8 @@ class Figures:
     retries: BigInt | None = _metric(Metric.RETRIES, _NIGHTLY)
     first_call_rate: float | None = _metric(Metric.FIRST_CALL_RATE, _NIGHTLY)
     nightly_gap: NightlyGap | None = field("Why the nightly figures are null, if they are.")
+    misses: list[MissCount] | None = field(f"Why calls missed, commonest first. {_NIGHTLY}")
+    latency_bands: list[LatencyBand] = field("Under 100 ms, under 500, under 2,000, and the rest.")
     p50_latency_ms: float | None = _metric(Metric.P50_LATENCY_MS, "Null with no calls.")
     p95_latency_ms: float | None = _metric(Metric.P95_LATENCY_MS, "Null with no calls.")
     p99_latency_ms: float | None = _metric(Metric.P99_LATENCY_MS, "Null with no calls.")
@@ -72,3 +110,24 @@ class ToolPair:
     from_tool: str = field("The earlier call's tool.")
     to_tool: str = field("The later call's tool.")
     count: BigInt = field("How often.")
+
+
+@strawberry.type(description="A figure beside the previous window's.")
+class Delta:
+    metric: Metric = field("Which figure.")
+    value: float | None = field("Its value in the range.")
+    previous: float | None = field("Its value in the window before.")
+    difference: float | None = field("Value minus previous. Null if either is, or previous is 0.")
+    change: float | None = field("The difference as a fraction of previous.")
+    improved: bool | None = field("Whether it moved the better way; null with the difference.")
+
+
+@strawberry.type(description="How to label, format and colour a metric.")
+class MetricInfo:
+    metric: Metric = field("Which metric.")
+    label: str = field("A short name.")
+    description: str = field("Its definition.")
+    unit: Unit = field("What its values are.")
+    better: Direction = field("Which way is an improvement.")
+    nightly: bool = field("Whether the nightly pass computes it: label it with `nightlyAsOf`.")
+    per_tool: bool = field("Whether it exists for a single tool.")

@@ -26,6 +26,7 @@ class Key:
     prefix: str = field("The start of its secret, to recognise it by.")
     created_at: datetime = field("When it was created.")
     revoked_at: datetime | None = field("When it was revoked.")
+    events_per_minute: int | None = field("Its ingest rate limit; null for none.")
 
 
 @strawberry.type(description="A new key, with the only sight of its secret.")

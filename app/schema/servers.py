@@ -5,13 +5,15 @@ from typing import Annotated
 
 import strawberry
 
-from app.domain import servers as domain
+from app.domain import quality
 from app.domain.scope import Scope
 from app.domain.servers import ServerKind
 from app.schema.arguments import MetricsFilter, RangeArg, names_filter, resolve_range
-from app.schema.context import Info
+from app.schema.context import Info, ServerRoot
 from app.schema.describe import arg, field, publish_enum, resolver
 from app.schema.metrics import Metrics
+from app.schema.quality import DataQuality, data_quality
+from app.schema.raw import RawFields
 from app.schema.view import View
 
 publish_enum(
@@ -21,11 +23,9 @@ publish_enum(
     AGENT="An agent, reporting the calls that it makes.",
 )
 
-Root = strawberry.Parent[domain.Server]
-
 
 @strawberry.type(description="An MCP server or an agent whose calls are measured.")
-class Server:
+class Server(RawFields):
     id: strawberry.ID = field("Its id.")
     name: str = field("Its name, which no other server has.")
     kind: ServerKind = field("What sends its calls.")
@@ -38,7 +38,7 @@ class Server:
     @resolver("Its figures. They come from counters, never from raw calls.")
     @staticmethod
     def metrics(
-        server: Root,
+        server: ServerRoot,
         info: Info,
         range: RangeArg = None,
         filter: Annotated[MetricsFilter | None, arg("Narrows every figure.")] = None,
@@ -47,6 +47,22 @@ class Server:
         days = resolve_range(range, info.context.now.date())
         scope = Scope(days, names_filter(filter.tools), names_filter(filter.clients))
         return Metrics(view=View(info.context, server, scope))
+
+    @resolver("What its telemetry lacks, and which figures suffer.", graphql_type=DataQuality)
+    @staticmethod
+    async def data_quality(
+        server: ServerRoot, info: Info, range: RangeArg = None
+    ) -> quality.DataQuality:
+        scope = Scope(resolve_range(range, info.context.now.date()))
+        return await data_quality(View(info.context, server, scope))
+
+    @resolver(
+        "The live feed's current place. Read it before `calls`, and subscribe `after` it, to miss "
+        "nothing in between. Null while Redis is down."
+    )
+    @staticmethod
+    async def feed_cursor(server: ServerRoot, info: Info) -> str | None:
+        return await info.context.services.feed.cursor(server.id)
 
 
 @strawberry.input(description="Changes to a server. An omitted field stays as it is.")

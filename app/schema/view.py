@@ -1,6 +1,7 @@
 """One server's counters under one range and filter, read through the operation's loaders."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from app.domain.scope import Breakdown, Dimension, Scope
 from app.domain.servers import Server
 from app.schema.context import Context
 
+_Names = tuple[str, ...]
+
 
 class SeriesPoint(NamedTuple):
     at: datetime
@@ -21,35 +24,56 @@ class SeriesPoint(NamedTuple):
 
 @dataclass(frozen=True)
 class View:
-    """Siblings ask for the same breakdown, so 300 tools cost the statements that 3 do."""
+    """The whole scope, or one tool or client in it.
+
+    Siblings ask for the same breakdown, so 300 tools cost the statements that 3 do.
+    """
 
     context: Context
     server: Server
     scope: Scope
+    by: tuple[Dimension, ...] = ()
+    names: _Names = ()
+    # Shared with every view made from this one, so that a breakdown is sorted once.
+    _members: dict[Breakdown, dict[_Names, list[str]]] = field(default_factory=dict)
+
+    @property
+    def previous(self) -> "View":
+        return replace(self, scope=replace(self.scope, days=self.scope.days.previous))
+
+    def narrow(self, dimension: Dimension, name: str) -> "View":
+        return replace(self, by=(*self.by, dimension), names=(*self.names, name))
 
     async def totals(self) -> Figures:
-        return self.figures((await self._counts(())).get(()), ())
+        return self._figures((await self._counts(self.by)).get(self.names))
 
-    async def split(self, *by: Dimension) -> dict[tuple[str, ...], Figures]:
-        """Figures for each group that has calls, by calls and then name."""
-        groups = sorted((await self._counts(by)).items(), key=lambda g: (-g[1].calls, g[0]))
-        return {names: self.figures(counts, by) for names, counts in groups}
+    async def split(self, dimension: Dimension) -> dict[str, Figures]:
+        """Each tool or client that has calls here, by calls and then name."""
+        breakdown = Breakdown(self.scope, (*self.by, dimension))
+        found = await self._counts(breakdown.by)
+        if breakdown not in self._members:
+            members = self._members[breakdown] = defaultdict[_Names, list[str]](list)
+            for names in sorted(found, key=lambda names: (-found[names].calls, names)):
+                members[names[:-1]].append(names[-1])
+        member = self.narrow(dimension, "")
+        return {
+            name: member._figures(found[*self.names, name])
+            for name in self._members[breakdown][self.names]
+        }
 
-    async def series(self, metric: Metric, step: Step | None, **names: str) -> list[SeriesPoint]:
-        """A point for every step, for the whole scope or for one `tool` or `client` in it."""
-        by: tuple[Dimension, ...] = tuple(names)  # type: ignore[arg-type]
+    async def series(self, metric: Metric, step: Step | None) -> list[SeriesPoint]:
         step = self.scope.days.resolve_step(step)
-        found = await self._counts(by, step, CATALOGUE[metric].counters)
-        quiet = metric.of(self.figures(None, by))
+        found = await self._counts(self.by, step, CATALOGUE[metric].counters)
+        quiet = metric.of(self._figures(None))
         points = []
         for at in self.scope.days.instants(step):
-            counts = found.get((*names.values(), at))
-            value = metric.of(self.figures(counts, by)) if counts else quiet
+            counts = found.get((*self.names, at))
+            value = metric.of(self._figures(counts)) if counts else quiet
             points.append(SeriesPoint(at, value if at <= self.context.now else None))
         return points
 
-    def figures(self, counts: Counts | None, by: tuple[Dimension, ...]) -> Figures:
-        per_tool = "tool" in by or bool(self.scope.tools)
+    def _figures(self, counts: Counts | None) -> Figures:
+        per_tool = "tool" in self.by or bool(self.scope.tools)
         return Figures(counts or Counts(), self.server.pricing, per_tool)
 
     async def _counts(

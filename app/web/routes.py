@@ -3,7 +3,6 @@
 from starlette.requests import Request
 from starlette.responses import Response
 
-from app.access import ingest_server_id
 from app.db.migrate import is_migrated
 from app.domain.errors import Unavailable
 from app.ingest import mcpulse
@@ -14,8 +13,7 @@ async def ingest(request: Request) -> Response:
     services = services_of(request)
     try:
         key = await services.authenticator.authenticate(request.headers.get("authorization"))
-        server_id = ingest_server_id(key)
-        result = await mcpulse.ingest_batch(services.pipeline, server_id, await read_body(request))
+        result = await mcpulse.ingest_batch(services.sender(key), await read_body(request))
     except Exception as error:
         return error_response(error)
     return json_response(result, 202)

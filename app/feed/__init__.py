@@ -1,0 +1,1 @@
+"""The live feed of calls, through Redis so that it crosses processes."""

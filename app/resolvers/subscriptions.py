@@ -1,0 +1,33 @@
+"""What every subscription shares: a slot of its key's, and an end when that key is revoked."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import TypeVar
+
+from app.domain.errors import LimitExceeded, Unavailable
+from app.schema.context import Context
+
+T = TypeVar("T")
+
+
+async def guarded(context: Context, source: AsyncGenerator[T | None]) -> AsyncGenerator[T]:
+    """The source's events. It must give None at least every second while it has none."""
+    services, key_id = context.services, context.key.id
+    limit = services.settings.max_subscriptions_per_key
+    if services.subscriptions_by_key[key_id] >= limit:
+        raise LimitExceeded(f"This key has {limit} subscriptions open: close one first.")
+    services.subscriptions_by_key[key_id] += 1
+    try:
+        async with aclosing(source):
+            async for event in source:
+                if services.stopping.is_set():
+                    raise Unavailable("This process is stopping: subscribe again.")
+                try:
+                    await context.reauthenticate()
+                except Unavailable:
+                    if event is not None:
+                        raise
+                if event is not None:
+                    yield event
+    finally:
+        services.subscriptions_by_key[key_id] -= 1
