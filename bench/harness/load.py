@@ -1,30 +1,33 @@
-"""Filling a server through the real pipeline, without HTTP."""
+"""Filling a server through the real screen and commit, without HTTP or the queue."""
 
 import asyncio
-from contextlib import aclosing
 
-from app.db.database import Database
-from app.ingest.pipeline import Pipeline
-from app.ingest.results import MAX_BATCH_ITEMS
-from app.ingest.screen import Items
+from app.domain.clock import utc_now
+from app.ingest.commit import Committer
+from app.ingest.records import screen_calls
+from app.ingest.screen import Batch, Items
 from app.settings import Settings
 from bench.harness.report import expect
 from bench.harness.traffic import Traffic
 from tests.support.deployment import Deployment
 
-# Enough for the next commit to be prepared while PostgreSQL works on this one.
-_FEEDERS = 4
+_CALLS_A_COMMIT = 50_000
 
 
 async def load(deployment: Deployment, server_id: int, traffic: Traffic) -> None:
-    batches = traffic.split(MAX_BATCH_ITEMS)
+    committer = Committer(deployment.db, server_id, Settings())
+    parts, in_order = traffic.split(_CALLS_A_COMMIT), asyncio.Lock()
 
     async def feed() -> None:
-        for batch in batches:
-            result = await pipeline.ingest_calls(server_id, Items(batch.records()))
-            expect("calls accepted", result.accepted, len(batch))
+        for part in parts:
+            batch = await asyncio.to_thread(_screen, part)
+            async with in_order:
+                (result,) = await committer.commit([batch])
+            expect("calls accepted", result.accepted, len(part))
 
-    async with aclosing(Database(deployment.database_url, 2)) as db:
-        pipeline = Pipeline(db, Settings())
-        await asyncio.gather(*(feed() for _ in range(_FEEDERS)))
-        await pipeline.close()
+    # One prepares the next commit while PostgreSQL works on the other's.
+    await asyncio.gather(feed(), feed())
+
+
+def _screen(traffic: Traffic) -> Batch:
+    return screen_calls(Items(traffic.records()), utc_now())
