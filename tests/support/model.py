@@ -148,3 +148,17 @@ def assert_figures(actual, calls, per_tool=False):
     expected = figures(calls, per_tool)
     wrong = [name for name in expected if not agrees(name, actual[name], expected[name])]
     assert not wrong, {name: (actual[name], expected[name]) for name in wrong}
+
+
+BREAKDOWNS = "latencyBands { calls } misses { reason calls }"
+
+
+def assert_breakdowns(actual, calls):
+    bands = Counter(sum(call.duration >= edge for edge in (100, 500, 2_000)) for call in calls)
+    assert [band["calls"] for band in actual["latencyBands"]] == [bands[n] for n in range(4)]
+    if calls and not any(call.judged for call in calls):
+        assert actual["misses"] is None
+        return
+    misses = {miss["reason"]: miss["calls"] for miss in actual["misses"]}
+    assert misses == Counter(call.miss for call in calls if call.miss)
+    assert list(misses.values()) == sorted(misses.values(), reverse=True)
