@@ -79,18 +79,21 @@ class Feed:
     async def _read(
         self, server_id: int, position: Position, wanted: CallFilter
     ) -> tuple[Position, FeedEvent | None]:
-        async with self._turn:
-            now = time.monotonic()
-            if now - self._publisher.last_commit_at < _INGEST_IS_BUSY_SECONDS:
-                await asyncio.sleep(self._next_turn_at - now)
-            stretch = await self._streams.read(server_id, position, ENTRY_CALLS)
-            calls = [call for entry in stretch.entries for call in decode(server_id, entry)]
-            kept, skipped = wanted.keep(calls), stretch.passed - len(calls)
-            work = len(kept) + len(calls) / 4
-            pause = _PAUSE_PER_READ_SECONDS + work * _PAUSE_PER_CALL_SECONDS
-            self._next_turn_at = time.monotonic() + pause
+        await self._wait_for_turn()
+        stretch = await self._streams.read(server_id, position, ENTRY_CALLS)
+        calls = [call for entry in stretch.entries for call in decode(server_id, entry)]
+        kept, skipped = wanted.keep(calls), stretch.passed - len(calls)
+        self._next_turn_at += (len(kept) + len(calls) / 4) * _PAUSE_PER_CALL_SECONDS
         event = FeedEvent(kept, skipped, _cursor(stretch.end)) if kept or skipped else None
         return stretch.end, event
+
+    async def _wait_for_turn(self) -> None:
+        async with self._turn:
+            while (now := time.monotonic()) < self._next_turn_at:
+                if now - self._publisher.last_commit_at > _INGEST_IS_BUSY_SECONDS:
+                    break
+                await asyncio.sleep(min(self._next_turn_at - now, _INGEST_IS_BUSY_SECONDS))
+            self._next_turn_at = now + _PAUSE_PER_READ_SECONDS
 
     @contextmanager
     def _watching(self, server_id: int) -> Iterator[_Watch]:

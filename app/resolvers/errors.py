@@ -40,7 +40,7 @@ def _cause(error: GraphQLError) -> BaseException:
         return original
     if error.path:
         return original or error
-    if isinstance(original, RecursionError):
+    if isinstance(original, RecursionError) or "nested too deeply" in error.message:
         return LimitExceeded("The query is nested too deeply.")
     if f"more than {MAX_TOKENS} tokens" in error.message:
         return LimitExceeded(f"The query has over {MAX_TOKENS:,} tokens: pass data as variables.")
