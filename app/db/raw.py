@@ -16,7 +16,7 @@ from sqlalchemy import (
 )
 
 from app.db.database import Database
-from app.db.names import name_of, named
+from app.db.names import name_of, named, one_of
 from app.db.tables import calls, clients, identities, sessions, tool_hours, tools
 from app.domain.calls import ABSENT, Result
 from app.domain.clock import HOUR, from_micros
@@ -169,6 +169,11 @@ async def newest_sessions(
     limit: int,
 ) -> list[Session]:
     query = _sessions(server_id).where(*_named(sessions, server_id, wanted))
+    if wanted.identity:
+        query = query.where(sessions.c.identity_id != literal_column(str(ABSENT)))
+    if wanted.clients:
+        known = select(clients).filter_by(server_id=server_id)
+        query = query.where(known.where(clients.c.name == one_of(wanted.clients)).exists())
     if days:
         query = query.where(sessions.c.started_at >= days.start, sessions.c.started_at < days.end)
     if before:

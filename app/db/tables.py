@@ -179,6 +179,9 @@ sessions = bulk_table(
     required("name", Text),
     PrimaryKeyConstraint("server_id", "key"),
     Index(None, "server_id", "started_at"),
+    Index(
+        None, "server_id", "identity_id", "started_at", postgresql_where=text("identity_id <> 0")
+    ),
     postgresql_with={"fillfactor": 90},
 )
 

@@ -1,4 +1,4 @@
-"""Servers, keys, calls and counters"""
+"""First tables"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -91,6 +91,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("server_id", "key", name=op.f("sessions_pkey")),
         info={"bulk": True},
         postgresql_with={"fillfactor": 90},
+    )
+    op.create_index(
+        op.f("sessions_server_id_identity_id_started_at_idx"),
+        "sessions",
+        ["server_id", "identity_id", "started_at"],
+        unique=False,
+        postgresql_where=sa.text("identity_id <> 0"),
     )
     op.create_index(
         op.f("sessions_server_id_started_at_idx"),
