@@ -29,6 +29,11 @@ class Settings(BaseSettings):
     feed_calls: PositiveInt = 20_000
     max_subscriptions_per_key: PositiveInt = 250
     statement_timeout_seconds: PositiveFloat = 15
+    sweep_seconds: PositiveFloat = 120
+    public_url: str = "http://127.0.0.1:8000"
+    smtp_url: str = ""
+    smtp_from: str = ""
+    allowed_destinations: CommaSeparated = []
 
 
 def load_settings() -> Settings:

@@ -25,9 +25,14 @@ from sqlalchemy import (
     UniqueConstraint,
     text,
 )
+from sqlalchemy.dialects.postgresql import JSON
 from sqlalchemy.types import TypeEngine
 
+from app.domain.alerts import AlertState, Comparator
 from app.domain.counters import COUNTERS
+from app.domain.delivery import ChannelKind, DeliveryState
+from app.domain.jobs import JobName
+from app.domain.metrics import Metric
 from app.domain.servers import Role, ServerKind
 
 metadata = MetaData(
@@ -39,6 +44,8 @@ metadata = MetaData(
     }
 )
 Instant = DateTime(timezone=True)
+# A night's cleanup is enough to start a vacuum, so that its space is reused.
+_VACUUM_SOON = {"autovacuum_vacuum_scale_factor": 0.01}
 
 
 def required(
@@ -51,8 +58,8 @@ def choice(name: str, values: type[Any]) -> Column[Any]:
     return required(name, Enum(values, native_enum=False, length=40))
 
 
-def serial_id() -> Column[int]:
-    return Column("id", Integer, Identity(), primary_key=True)
+def serial_id(kind: type[Integer] = Integer) -> Column[int]:
+    return Column("id", kind, Identity(), primary_key=True)
 
 
 def owner(nullable: bool = False) -> Column[int]:
@@ -104,6 +111,7 @@ servers = Table(
     required("bytes_per_token", Double, "4"),
     required("usd_per_million_tokens", Double, "3"),
     required("privileged_tools", ARRAY(Text), "{}"),
+    required("channel_ids", ARRAY(Integer), "{}"),
     Column("tools_changed_at", Instant),
     required("arrivals", BigInteger, "0"),
     Column("last_sealed_day", Date),
@@ -163,6 +171,7 @@ calls = bulk_table(
     required("result", SmallInteger),
     PrimaryKeyConstraint("server_id", "started_at", "id_key"),
     Index(None, "server_id", "session_key", postgresql_where=text("session_key <> 0")),
+    postgresql_with=_VACUUM_SOON,
 )
 
 # The tool, client and identity are those of the session's earliest call.
@@ -211,6 +220,7 @@ server_days = Table(
     Column("covered_version", BigInteger),
     required("id_per_request", Boolean, "false"),
     required("sealed", Boolean, "false"),
+    required("cleaned", Boolean, "false"),
     Column("longest_session_seconds", BigInteger),
     Column("largest_session_calls", BigInteger),
     Column("lowest_identity_id", Integer),
@@ -227,4 +237,105 @@ ingest_notes = Table(
     required("note", Text),
     required("count", BigInteger),
     PrimaryKeyConstraint("server_id", "day", "note"),
+)
+
+job_runs = Table(
+    "job_runs",
+    metadata,
+    serial_id(BigInteger),
+    choice("job", JobName),
+    owner(nullable=True),
+    Column("day", Date),
+    required("started_at", Instant),
+    required("duration_ms", Double),
+    required("items", BigInteger),
+    Column("error", Text),
+    Index(None, "job", "id"),
+)
+
+
+def _condition() -> list[Column[Any]]:
+    return [
+        choice("metric", Metric),
+        choice("comparator", Comparator),
+        required("threshold", Double),
+        Column("recover_at", Double),
+        Column("tool_name", Text),
+        Column("client_name", Text),
+        required("min_calls", Integer),
+    ]
+
+
+alert_rules = Table(
+    "alert_rules",
+    metadata,
+    serial_id(),
+    owner(),
+    required("name", Text),
+    *_condition(),
+    required("channel_ids", ARRAY(Integer)),
+    required("paused", Boolean, "false"),
+    required("created_at", Instant),
+    required("next_day", Date),
+    required("firing", Boolean, "false"),
+    Column("unsent_alert_id", Integer),
+    Index(None, "server_id"),
+)
+
+# An alert copies its rule, so that it stays true when the rule changes or goes.
+alerts = Table(
+    "alerts",
+    metadata,
+    serial_id(),
+    owner(),
+    Column("rule_id", ForeignKey("alert_rules.id", ondelete="SET NULL"), index=True),
+    required("rule_name", Text),
+    *_condition(),
+    choice("state", AlertState),
+    required("day", Date),
+    required("value", Double),
+    required("calls", BigInteger),
+    required("created_at", Instant),
+    Index(None, "server_id", "day", "id"),
+    Index(None, "server_id", "id"),
+)
+
+channels = Table(
+    "channels",
+    metadata,
+    serial_id(),
+    required("name", Text),
+    choice("kind", ChannelKind),
+    Column("url", Text),
+    Column("signing_secret", Text),
+    required("recipients", ARRAY(Text), "{}"),
+    required("created_at", Instant),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    serial_id(),
+    owner(nullable=True),
+    Column("channel_id", ForeignKey("channels.id", ondelete="CASCADE"), nullable=False),
+    required("message_id", Text),
+    required("message", JSON),
+    required("state", Enum(DeliveryState, native_enum=False, length=40), "PENDING"),
+    required("attempt_count", Integer, "0"),
+    required("created_at", Instant),
+    required("next_attempt_at", Instant),
+    Index(None, "channel_id", "id"),
+    Index("deliveries_pending_idx", "channel_id", "id", postgresql_where=text("state = 'PENDING'")),
+)
+
+delivery_attempts = Table(
+    "delivery_attempts",
+    metadata,
+    Column("delivery_id", ForeignKey("deliveries.id", ondelete="CASCADE"), nullable=False),
+    required("number", Integer),
+    required("at", Instant),
+    required("duration_ms", Double),
+    Column("status", Integer),
+    Column("error", Text),
+    PrimaryKeyConstraint("delivery_id", "number"),
 )

@@ -33,6 +33,7 @@ class Server:
     bytes_per_token: float
     usd_per_million_tokens: float
     privileged_tools: list[str]
+    channel_ids: list[int]
 
     @property
     def pricing(self) -> Pricing:

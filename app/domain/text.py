@@ -32,6 +32,13 @@ def checked_name(text: str, field: str = "name") -> str:
     return name
 
 
+def checked_scope(text: str | None, field: str) -> str | None:
+    """A name that must match what ingest stored, so its spaces stay. Empty is absent."""
+    if text and len(text) > MAX_TEXT_LENGTH:
+        raise BadInput(f"{field} must be at most {MAX_TEXT_LENGTH} characters long.", field)
+    return storable(text) if text else None
+
+
 def checked_names(texts: Iterable[str] | None, field: str) -> list[str]:
     return list(dict.fromkeys(checked_name(text, field) for text in texts or ()))
 

@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.dialects import postgresql
 
 revision = "0001"
 down_revision = None
@@ -26,6 +27,7 @@ def upgrade() -> None:
         sa.Column("result", sa.SmallInteger(), nullable=False),
         sa.PrimaryKeyConstraint("server_id", "started_at", "id_key", name=op.f("calls_pkey")),
         info={"bulk": True},
+        postgresql_with={"autovacuum_vacuum_scale_factor": 0.01},
     )
     op.create_index(
         op.f("calls_server_id_session_key_idx"),
@@ -33,6 +35,29 @@ def upgrade() -> None:
         ["server_id", "session_key"],
         unique=False,
         postgresql_where=sa.text("session_key <> 0"),
+    )
+    op.create_table(
+        "channels",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column(
+            "kind",
+            sa.Enum(
+                "WEBHOOK",
+                "SLACK",
+                "DISCORD",
+                "EMAIL",
+                name="channelkind",
+                native_enum=False,
+                length=40,
+            ),
+            nullable=False,
+        ),
+        sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("signing_secret", sa.Text(), nullable=True),
+        sa.Column("recipients", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("channels_pkey")),
     )
     op.create_table(
         "clients",
@@ -71,6 +96,7 @@ def upgrade() -> None:
         sa.Column("bytes_per_token", sa.Double(), server_default="4", nullable=False),
         sa.Column("usd_per_million_tokens", sa.Double(), server_default="3", nullable=False),
         sa.Column("privileged_tools", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
+        sa.Column("channel_ids", sa.ARRAY(sa.Integer()), server_default="{}", nullable=False),
         sa.Column("tools_changed_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("arrivals", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("last_sealed_day", sa.Date(), nullable=True),
@@ -215,6 +241,100 @@ def upgrade() -> None:
         info={"bulk": True},
     )
     op.create_table(
+        "alert_rules",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column(
+            "metric",
+            sa.Enum(
+                "CALLS",
+                "ERROR_RATE",
+                "EMPTY_RATE",
+                "CRASHES",
+                "RETRIES",
+                "FIRST_CALL_RATE",
+                "P50_LATENCY_MS",
+                "P95_LATENCY_MS",
+                "P99_LATENCY_MS",
+                "AVG_RESPONSE_BYTES",
+                "COST_USD",
+                "SESSIONS",
+                "COST_PER_SESSION_USD",
+                name="metric",
+                native_enum=False,
+                length=40,
+            ),
+            nullable=False,
+        ),
+        sa.Column(
+            "comparator",
+            sa.Enum("ABOVE", "BELOW", name="comparator", native_enum=False, length=40),
+            nullable=False,
+        ),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("recover_at", sa.Double(), nullable=True),
+        sa.Column("tool_name", sa.Text(), nullable=True),
+        sa.Column("client_name", sa.Text(), nullable=True),
+        sa.Column("min_calls", sa.Integer(), nullable=False),
+        sa.Column("channel_ids", sa.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("paused", sa.Boolean(), server_default="false", nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("next_day", sa.Date(), nullable=False),
+        sa.Column("firing", sa.Boolean(), server_default="false", nullable=False),
+        sa.Column("unsent_alert_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["server_id"],
+            ["servers.id"],
+            name=op.f("alert_rules_server_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("alert_rules_pkey")),
+    )
+    op.create_index(op.f("alert_rules_server_id_idx"), "alert_rules", ["server_id"], unique=False)
+    op.create_table(
+        "deliveries",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("server_id", sa.Integer(), nullable=True),
+        sa.Column("channel_id", sa.Integer(), nullable=False),
+        sa.Column("message_id", sa.Text(), nullable=False),
+        sa.Column("message", postgresql.JSON(astext_type=sa.Text()), nullable=False),
+        sa.Column(
+            "state",
+            sa.Enum(
+                "PENDING", "DELIVERED", "FAILED", name="deliverystate", native_enum=False, length=40
+            ),
+            server_default="PENDING",
+            nullable=False,
+        ),
+        sa.Column("attempt_count", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("next_attempt_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["channel_id"],
+            ["channels.id"],
+            name=op.f("deliveries_channel_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["server_id"],
+            ["servers.id"],
+            name=op.f("deliveries_server_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("deliveries_pkey")),
+    )
+    op.create_index(
+        op.f("deliveries_channel_id_id_idx"), "deliveries", ["channel_id", "id"], unique=False
+    )
+    op.create_index(
+        "deliveries_pending_idx",
+        "deliveries",
+        ["channel_id", "id"],
+        unique=False,
+        postgresql_where=sa.text("state = 'PENDING'"),
+    )
+    op.create_table(
         "ingest_notes",
         sa.Column("server_id", sa.Integer(), nullable=False),
         sa.Column("day", sa.Date(), nullable=False),
@@ -228,6 +348,26 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("server_id", "day", "note", name=op.f("ingest_notes_pkey")),
     )
+    op.create_table(
+        "job_runs",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column(
+            "job",
+            sa.Enum("NIGHTLY", "ALERTS", "CLEANUP", name="jobname", native_enum=False, length=40),
+            nullable=False,
+        ),
+        sa.Column("server_id", sa.Integer(), nullable=True),
+        sa.Column("day", sa.Date(), nullable=True),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("duration_ms", sa.Double(), nullable=False),
+        sa.Column("items", sa.BigInteger(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["server_id"], ["servers.id"], name=op.f("job_runs_server_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("job_runs_pkey")),
+    )
+    op.create_index(op.f("job_runs_job_id_idx"), "job_runs", ["job", "id"], unique=False)
     op.create_table(
         "keys",
         sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
@@ -273,6 +413,7 @@ def upgrade() -> None:
         sa.Column("covered_version", sa.BigInteger(), nullable=True),
         sa.Column("id_per_request", sa.Boolean(), server_default="false", nullable=False),
         sa.Column("sealed", sa.Boolean(), server_default="false", nullable=False),
+        sa.Column("cleaned", sa.Boolean(), server_default="false", nullable=False),
         sa.Column("longest_session_seconds", sa.BigInteger(), nullable=True),
         sa.Column("largest_session_calls", sa.BigInteger(), nullable=True),
         sa.Column("lowest_identity_id", sa.Integer(), nullable=True),
@@ -284,4 +425,80 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("server_id", "day", name=op.f("server_days_pkey")),
+    )
+    op.create_table(
+        "alerts",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("rule_id", sa.Integer(), nullable=True),
+        sa.Column("rule_name", sa.Text(), nullable=False),
+        sa.Column(
+            "metric",
+            sa.Enum(
+                "CALLS",
+                "ERROR_RATE",
+                "EMPTY_RATE",
+                "CRASHES",
+                "RETRIES",
+                "FIRST_CALL_RATE",
+                "P50_LATENCY_MS",
+                "P95_LATENCY_MS",
+                "P99_LATENCY_MS",
+                "AVG_RESPONSE_BYTES",
+                "COST_USD",
+                "SESSIONS",
+                "COST_PER_SESSION_USD",
+                name="metric",
+                native_enum=False,
+                length=40,
+            ),
+            nullable=False,
+        ),
+        sa.Column(
+            "comparator",
+            sa.Enum("ABOVE", "BELOW", name="comparator", native_enum=False, length=40),
+            nullable=False,
+        ),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("recover_at", sa.Double(), nullable=True),
+        sa.Column("tool_name", sa.Text(), nullable=True),
+        sa.Column("client_name", sa.Text(), nullable=True),
+        sa.Column("min_calls", sa.Integer(), nullable=False),
+        sa.Column(
+            "state",
+            sa.Enum("FIRING", "RESOLVED", name="alertstate", native_enum=False, length=40),
+            nullable=False,
+        ),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=False),
+        sa.Column("calls", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["rule_id"], ["alert_rules.id"], name=op.f("alerts_rule_id_fkey"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["server_id"], ["servers.id"], name=op.f("alerts_server_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("alerts_pkey")),
+    )
+    op.create_index(op.f("alerts_rule_id_idx"), "alerts", ["rule_id"], unique=False)
+    op.create_index(
+        op.f("alerts_server_id_day_id_idx"), "alerts", ["server_id", "day", "id"], unique=False
+    )
+    op.create_index(op.f("alerts_server_id_id_idx"), "alerts", ["server_id", "id"], unique=False)
+    op.create_table(
+        "delivery_attempts",
+        sa.Column("delivery_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("duration_ms", sa.Double(), nullable=False),
+        sa.Column("status", sa.Integer(), nullable=True),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["delivery_id"],
+            ["deliveries.id"],
+            name=op.f("delivery_attempts_delivery_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("delivery_id", "number", name=op.f("delivery_attempts_pkey")),
     )
