@@ -1,6 +1,5 @@
 """Queueing messages in the transaction that records what they tell."""
 
-import secrets
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -9,7 +8,7 @@ from sqlalchemy import insert, select
 
 from app.db.database import Connection
 from app.db.tables import channels, deliveries
-from app.domain.delivery import Message
+from app.domain.delivery import Message, new_message_id
 
 
 async def enqueue(
@@ -28,7 +27,7 @@ async def enqueue(
         {
             "server_id": server_id,
             "channel_id": channel_id,
-            "message_id": f"msg_{secrets.token_hex(12)}",
+            "message_id": new_message_id(),
             "message": msgspec.to_builtins(message),
             "created_at": now,
             "next_attempt_at": now,
