@@ -28,7 +28,7 @@ async def walk_day(
     """Cover the day if it is due, or in any case with `again`. True if it was walked."""
     require_finished(day, now)
     async with db.transaction() as connection:
-        await claim(connection, server_id, day.toordinal(), wait=True)
+        await claim(connection, server_id, day.toordinal())
         # Read before the calls: one that commits in between leaves the day due, never lost.
         state = await stored.day_state(connection, server_id, day)
         if not (state.due or again):

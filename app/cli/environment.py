@@ -40,7 +40,7 @@ def backends(*, redis: bool) -> Iterator[Settings]:
 
 def with_database(settings: Settings, work: Callable[[Database], Awaitable[T]]) -> T:
     async def run() -> T:
-        async with aclosing(Database(settings.database_url, pool_size=4)) as db:
+        async with aclosing(Database(settings.database_url, pool_size=6)) as db:
             return await work(db)
 
     return asyncio.run(run())

@@ -1,22 +1,68 @@
-"""`firstcall jobs`: the worker's jobs, in the foreground."""
+"""`firstcall worker`, and `firstcall jobs`: the worker's jobs in the foreground."""
 
+import asyncio
+import signal
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 import click
 
-from app.cli.environment import run_command
+from app.cli.environment import backends, run_command
 from app.db.database import Database
 from app.db.nightly import pass_days
+from app.delivery.courier import deliver_due
 from app.domain.clock import utc_now
-from app.domain.errors import FirstcallError
+from app.domain.jobs import JobName, Unit
+from app.jobs.worker import run_worker
 from app.nightly import last_finished_day, require_finished, walk_day
+from app.schedule.runner import record_start, run_units
+from app.schedule.table import JOBS, Job
+from app.settings import load_settings
 
 _DAY = click.DateTime(["%Y-%m-%d"])
+
+
+@click.command()
+def worker() -> None:
+    """Run the job worker alone."""
+
+    async def run() -> None:
+        running = asyncio.create_task(run_worker(settings))
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, running.cancel)
+        click.echo("The worker is running")
+        await running
+
+    with backends(redis=True) as settings, suppress(asyncio.CancelledError, KeyboardInterrupt):
+        asyncio.run(run())
 
 
 @click.group()
 def jobs() -> None:
     """Run a job now."""
+
+
+async def run_job(db: Database, job: Job, units: Sequence[Unit] | None = None) -> bool:
+    """Do these units, or all that are due. False if any failed or was refused."""
+    now = utc_now()
+    units = await job.due(db, now) if units is None else units
+    await record_start(db, job, units, now)
+    tally = await run_units(db, job, units, now, wait=True)
+    for error in dict.fromkeys(tally.errors):
+        click.echo(error, err=True)
+    click.echo(f"{job.counts}: {tally.items}")
+    return not tally.errors
+
+
+def _run_and_exit(name: JobName, *, deliver: bool = False) -> None:
+    async def run(db: Database) -> bool:
+        succeeded = await run_job(db, JOBS[name])
+        if deliver:
+            await deliver_due(db, load_settings())
+        return succeeded
+
+    raise SystemExit(not run_command(run))
 
 
 @jobs.command()
@@ -26,23 +72,30 @@ def jobs() -> None:
 )
 def nightly(first: datetime | None, last: datetime | None) -> None:
     """Compute retries, first-call success and tool pairs for every day that is due."""
+    if not (ends := sorted(end.date() for end in (first, last) if end)):
+        return _run_and_exit(JobName.NIGHTLY)
     now = utc_now()
-    again = bool(first or last)
-    ends = sorted(end.date() for end in (first, last) if end)
-    for end in ends:
-        require_finished(end, now)
-    first_day = ends[0] if first else None
-    last_day = ends[-1] if last else last_finished_day(now)
+    require_finished(ends[-1], now)
+    bounds = ends[0] if first else None, ends[-1] if last else last_finished_day(now)
 
-    async def walk(db: Database) -> bool:
-        walked, failed = 0, False
-        for server_id, day in await pass_days(db, first_day, last_day, only_due=not again):
-            try:
-                walked += await walk_day(db, server_id, day, now, again=again)
-            except FirstcallError as error:
-                click.echo(f"Server {server_id}: {error}", err=True)
-                failed = True
-        click.echo(f"Days walked: {walked}")
-        return failed
+    async def walk_again(db: Database, unit: Unit, as_of: datetime) -> int:
+        assert unit.day
+        return await walk_day(db, unit.server_id, unit.day, as_of, again=True)
 
-    raise SystemExit(run_command(walk))
+    async def run(db: Database) -> bool:
+        units = [Unit(*one) for one in await pass_days(db, *bounds, only_due=False)]
+        return await run_job(db, replace(JOBS[JobName.NIGHTLY], run=walk_again), units)
+
+    raise SystemExit(not run_command(run))
+
+
+@jobs.command()
+def alerts() -> None:
+    """Judge each covered day that a rule has not judged, and send what is pending."""
+    _run_and_exit(JobName.ALERTS, deliver=True)
+
+
+@jobs.command()
+def cleanup() -> None:
+    """Delete raw events past each server's retention."""
+    _run_and_exit(JobName.CLEANUP)

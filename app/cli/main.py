@@ -9,7 +9,7 @@ from app.cli import admin, jobs, serve
 from app.domain.errors import FirstcallError
 
 
-@click.group(commands=[serve.serve, admin.keys, admin.servers, admin.db, jobs.jobs])
+@click.group(commands=[serve.serve, jobs.worker, admin.keys, admin.servers, admin.db, jobs.jobs])
 @click.version_option(package_name="firstcall")
 def firstcall() -> None:
     """Analytics for MCP servers and the agents that call them."""

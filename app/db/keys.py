@@ -8,6 +8,7 @@ from sqlalchemy import exists, func, insert, select, update
 
 from app.db.database import Database, columns_for
 from app.db.locks import FIRST_RUN
+from app.db.servers import add_server
 from app.db.tables import keys, servers
 from app.domain.errors import NotFound
 from app.domain.servers import Key, Role, ServerKind
@@ -47,11 +48,8 @@ async def seed_if_empty(
         await connection.execute(select(func.pg_advisory_xact_lock(*FIRST_RUN)))
         if await connection.scalar(select(exists(keys.select()) | exists(servers.select()))):
             return False
-        server = insert(servers).values(
-            name=server_name, kind=ServerKind.MCP_SERVER, created_at=now
-        )
-        server_id = await connection.scalar(server.returning(servers.c.id))
+        server = await add_server(connection, server_name, ServerKind.MCP_SERVER, now)
         for key in first_keys:
-            bound_to = server_id if key["role"] is Role.INGEST else None
+            bound_to = server.id if key["role"] is Role.INGEST else None
             await connection.execute(insert(keys).values({**key, "server_id": bound_to}))
         return True

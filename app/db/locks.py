@@ -1,14 +1,18 @@
 """The locks that order writers. All end with their transaction, so they work through a pooler."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from sqlalchemy import func, select
 
-from app.db.database import Connection
+from app.db.database import Connection, Database
 from app.db.tables import servers
 from app.domain.errors import NotFound
 
 # Advisory keys are (server id, what); server ids start at 1.
 MIGRATION = (0, 1)
 FIRST_RUN = (0, 2)
+_IMPORT = 0
 
 
 def server_gone() -> NotFound:
@@ -25,9 +29,34 @@ async def lock_server(connection: Connection, server_id: int) -> None:
         raise server_gone()
 
 
-async def claim(connection: Connection, server_id: int, work: int, *, wait: bool) -> bool:
-    """Claim a piece of a server's work. False if another has it and we do not wait."""
-    if wait:
-        await connection.execute(select(func.pg_advisory_xact_lock(server_id, work)))
-        return True
-    return bool(await connection.scalar(select(func.pg_try_advisory_xact_lock(server_id, work))))
+async def claim(connection: Connection, server_id: int, work: int) -> None:
+    """Wait to be the only one at a piece of a server's work. `work` is positive."""
+    await connection.execute(select(func.pg_advisory_xact_lock(server_id, work)))
+
+
+@asynccontextmanager
+async def job_turn(db: Database, server_id: int, work: int, *, wait: bool) -> AsyncIterator[bool]:
+    """Whether a job may go ahead: no import is running, and no other worker has this work."""
+    async with _held_open(db) as connection:
+        no_import = func.pg_try_advisory_xact_lock_shared(server_id, _IMPORT)
+        if not await connection.scalar(select(no_import)):
+            yield False
+        else:
+            lock = func.pg_advisory_xact_lock if wait else func.pg_try_advisory_xact_lock
+            yield await connection.scalar(select(lock(server_id, -work))) is not False
+
+
+@asynccontextmanager
+async def import_lease(db: Database, server_id: int) -> AsyncIterator[None]:
+    """Wait for the server's running jobs, then keep all others off. It dies with its holder."""
+    async with _held_open(db) as connection:
+        await connection.execute(select(func.pg_advisory_xact_lock(server_id, _IMPORT)))
+        yield
+
+
+@asynccontextmanager
+async def _held_open(db: Database) -> AsyncIterator[Connection]:
+    async with db.transaction() as connection:
+        no_timeout = func.set_config("idle_in_transaction_session_timeout", "0", True)
+        await connection.execute(select(no_timeout))
+        yield connection

@@ -4,15 +4,18 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import date
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from app.db.binary_copy import INSTANT, RowFormat, copy_out
 from app.db.database import Connection, Database, arrays, columns_for, sql
+from app.db.locks import lock_server
 from app.db.tables import server_days, tool_pairs
 from app.domain.clock import DAY, midnight
 from app.domain.columns import Columns
 from app.domain.counters import NIGHTLY_COUNTERS
+from app.domain.jobs import Unit
+from app.domain.ranges import DayRange
 from app.domain.sequences import RETRY_WINDOW, DayWalk
 
 _PASS_DAYS = sql("pass_days")
@@ -54,6 +57,38 @@ async def pass_days(
     """(server id, day) for each day that the pass may cover, oldest first."""
     bounds = {"first": first, "last": last, "only_due": only_due, "server_id": server_id}
     return [(row.server_id, row.day) for row in await db.rows(_PASS_DAYS, bounds)]
+
+
+async def due_days(connection: Connection, server_id: int, last: date) -> list[date]:
+    bounds = {"first": None, "last": last, "only_due": True, "server_id": server_id}
+    return [row.day for row in await connection.execute(_PASS_DAYS, bounds)]
+
+
+async def uncovered_days(db: Database, last: date) -> list[Unit]:
+    """The due days that the pass has never reached, as against those that a late call reopened."""
+    bounds = {"first": None, "last": last, "only_due": True, "server_id": None}
+    return [Unit(*row[:2]) for row in await db.rows(_PASS_DAYS, bounds) if not row.covered]
+
+
+async def make_due(db: Database, server_id: int, days: DayRange) -> list[date]:
+    """Make the range's unsealed days due again, and list them."""
+    async with db.transaction() as connection:
+        await lock_server(connection, server_id)
+        raised = update(server_days).values(version=server_days.c.version + 1)
+        in_range = server_days.c.day.between(days.first, days.last)
+        await connection.execute(
+            raised.filter_by(server_id=server_id, sealed=False).where(in_range)
+        )
+        return [
+            day for day in await due_days(connection, server_id, days.last) if day >= days.first
+        ]
+
+
+async def earliest_day(connection: Connection, server_id: int) -> date | None:
+    """The day of the server's earliest call."""
+    earliest = select(func.min(server_days.c.day)).filter_by(server_id=server_id)
+    day: date | None = await connection.scalar(earliest.where(server_days.c.calls > 0))
+    return day
 
 
 async def day_state(connection: Connection, server_id: int, day: date) -> DayState:

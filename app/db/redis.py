@@ -1,6 +1,10 @@
 """Connections to Redis or Valkey, which hold only what may be lost."""
 
+import secrets
+from contextlib import suppress
+
 from arq import ArqRedis
+from arq.constants import default_queue_name
 from msgspec import msgpack
 from redis.asyncio import BlockingConnectionPool
 from redis.exceptions import RedisError
@@ -8,7 +12,9 @@ from redis.exceptions import RedisError
 from app.domain.errors import SetupError
 
 REDIS_FAILURES = (RedisError, OSError)
+SWEEP = "sweep"
 _TIMEOUT_SECONDS = 2
+_WAITING = "firstcall:waiting-jobs"
 
 
 def connect_redis(url: str) -> ArqRedis:
@@ -43,3 +49,28 @@ async def require_redis(url: str) -> None:
         raise SetupError(f"Redis is unavailable: {cause}. Check FIRSTCALL_REDIS_URL.") from None
     finally:
         await close_redis(redis)
+
+
+async def enqueue_once(redis: ArqRedis, function: str, *arguments: object) -> None:
+    """Queue a job unless the same one is waiting.
+
+    A fixed arq id would also refuse it while one runs, and for hours after its worker was killed.
+    """
+    task = ":".join(map(str, (function, *arguments)))
+    waiting = await redis.execute_command("HGET", _WAITING, task)  # type: ignore[no-untyped-call]
+    if not (waiting and await redis.zscore(default_queue_name, waiting)):
+        job_id = f"{task}#{secrets.token_hex(8)}"
+        await redis.execute_command("HSET", _WAITING, task, job_id)  # type: ignore[no-untyped-call]
+        await redis.enqueue_job(function, *arguments, _job_id=job_id)
+
+
+async def leave_queue(redis: ArqRedis, job_id: str) -> None:
+    """A started job is no longer waiting. If its worker dies, the sweep finds its work again."""
+    await redis.zrem(default_queue_name, job_id)
+    await redis.execute_command("HDEL", _WAITING, job_id.partition("#")[0])  # type: ignore[no-untyped-call]
+
+
+async def request_sweep(redis: ArqRedis) -> None:
+    """Have a worker look for due work now. Without Redis, its next sweep does."""
+    with suppress(*REDIS_FAILURES):
+        await enqueue_once(redis, SWEEP)

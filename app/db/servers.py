@@ -4,11 +4,25 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Executable, Table, any_, delete, func, insert, literal_column, select, update
+from sqlalchemy import (
+    Insert,
+    Table,
+    Update,
+    any_,
+    delete,
+    func,
+    insert,
+    literal_column,
+    select,
+    update,
+)
 from sqlalchemy.exc import IntegrityError
 
-from app.db.database import Database, columns_for
+from app.db.alerts import add_rules
+from app.db.database import Connection, Database, columns_for
+from app.db.locks import server_gone
 from app.db.tables import deleted_servers, metadata, servers
+from app.domain.alerts import STARTER_RULES
 from app.domain.errors import BadInput
 from app.domain.servers import Server, ServerKind
 
@@ -23,24 +37,38 @@ async def list_servers(db: Database, only: int | None = None) -> list[Server]:
     return [Server(*row) for row in await db.rows(query)]
 
 
+async def get_server(db: Database, server_id: int) -> Server:
+    for server in await list_servers(db, server_id):
+        return server
+    raise server_gone()
+
+
 async def create_server(db: Database, name: str, kind: ServerKind, now: datetime) -> Server:
-    values = {"name": name, "kind": kind, "created_at": now}
-    (server,) = await _save(db, insert(servers).values(values).returning(*_COLUMNS))
+    async with db.transaction() as connection:
+        return await add_server(connection, name, kind, now)
+
+
+async def add_server(connection: Connection, name: str, kind: ServerKind, now: datetime) -> Server:
+    server = await _save(connection, insert(servers).values(name=name, kind=kind, created_at=now))
+    await add_rules(connection, server.id, STARTER_RULES, now)
     return server
 
 
 async def update_server(db: Database, server: Server, changes: Mapping[str, Any]) -> Server:
     if not changes:
         return server
-    change = update(servers).where(servers.c.id == server.id).values(**changes)
-    return next(iter(await _save(db, change.returning(*_COLUMNS))), server)
+    async with db.transaction() as connection:
+        return await _save(connection, update(servers).filter_by(id=server.id).values(**changes))
 
 
-async def _save(db: Database, statement: Executable) -> list[Server]:
+async def _save(connection: Connection, statement: Insert | Update) -> Server:
     try:
-        return [Server(*row) for row in await db.rows(statement)]
+        row = (await connection.execute(statement.returning(*_COLUMNS))).first()
     except IntegrityError:
         raise BadInput("Another server has this name: choose a different one.", "name") from None
+    if row is None:
+        raise server_gone()
+    return Server(*row)
 
 
 async def delete_server(db: Database, server_id: int) -> None:

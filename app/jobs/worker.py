@@ -6,11 +6,12 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from datetime import UTC, timedelta
 
-from arq import Worker
+from arq import ArqRedis, Worker
 
 from app.db.database import Database
-from app.db.redis import REDIS_FAILURES, close_redis, connect_redis
-from app.jobs.schedule import FUNCTIONS, cron_table
+from app.db.redis import REDIS_FAILURES, close_redis, connect_redis, leave_queue
+from app.delivery.courier import run_courier
+from app.jobs.schedule import FUNCTIONS, catch_up, cron_table
 from app.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -31,7 +32,12 @@ async def background_worker(settings: Settings) -> AsyncIterator[None]:
 
 
 async def run_worker(settings: Settings) -> None:
-    async with aclosing(Database(settings.database_url, 2 * _MAX_JOBS)) as db:
+    # A job holds one connection for its turn, one for its transaction and one to read beside it.
+    async with (
+        aclosing(Database(settings.database_url, 3 * _MAX_JOBS + 2)) as db,
+        asyncio.TaskGroup() as tasks,
+    ):
+        tasks.create_task(run_courier(db, settings))
         while True:
             try:
                 await _run_until_failure(settings, db)
@@ -54,15 +60,27 @@ async def _run_until_failure(settings: Settings, db: Database) -> None:
         max_jobs=_MAX_JOBS,
         job_timeout=_JOB_TIMEOUT,
         keep_result=0,
-        poll_delay=0.2,
+        on_job_start=lambda ctx: leave_queue(redis, ctx["job_id"]),
+        poll_delay=0.05,
         job_serializer=redis.job_serializer,
         job_deserializer=redis.job_deserializer,
     )
+    running = [
+        asyncio.create_task(worker.main()),
+        asyncio.create_task(_keep_sweeping(redis, settings.sweep_seconds)),
+    ]
     try:
-        await worker.main()
+        await asyncio.gather(*running)
     finally:
         # An interrupted job rolls back, and its work stays due.
-        for task in worker.tasks.values():
+        running += worker.tasks.values()
+        for task in running:
             task.cancel()
-        await asyncio.gather(*worker.tasks.values(), return_exceptions=True)
+        await asyncio.gather(*running, return_exceptions=True)
         await close_redis(redis)
+
+
+async def _keep_sweeping(redis: ArqRedis, seconds: float) -> None:
+    while True:
+        await catch_up(redis)
+        await asyncio.sleep(seconds)

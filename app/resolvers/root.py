@@ -5,11 +5,14 @@ from graphql import GraphQLError
 from strawberry.schema.config import StrawberryConfig
 from strawberry.types import ExecutionContext
 
+from app.resolvers.alerts import AlertMutations, AlertSubscriptions
+from app.resolvers.channels import ChannelMutations, ChannelQueries
 from app.resolvers.documents import DocumentCache
 from app.resolvers.errors import add_code
 from app.resolvers.executor import Executor
 from app.resolvers.feed import FeedSubscriptions
 from app.resolvers.ingest import IngestMutations
+from app.resolvers.jobs import JobMutations, JobQueries
 from app.resolvers.keys import KeyMutations, KeyQueries
 from app.resolvers.operation import OperationContext
 from app.resolvers.servers import ServerMutations, ServerQueries
@@ -17,17 +20,19 @@ from app.schema.scalars import SCALARS
 
 
 @strawberry.type(description="Everything that can be read. Needs a read or an admin key.")
-class Query(ServerQueries, KeyQueries):
+class Query(ServerQueries, KeyQueries, JobQueries, ChannelQueries):
     pass
 
 
 @strawberry.type(description="Sending events, and managing Firstcall.")
-class Mutation(IngestMutations, ServerMutations, KeyMutations):
+class Mutation(
+    IngestMutations, ServerMutations, KeyMutations, AlertMutations, JobMutations, ChannelMutations
+):
     pass
 
 
 @strawberry.type(description="Live events, over a websocket or SSE. Needs a read or an admin key.")
-class Subscription(FeedSubscriptions):
+class Subscription(FeedSubscriptions, AlertSubscriptions):
     pass
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 import strawberry
 
 from app.db import servers as stored
+from app.db.channels import require_channels
 from app.domain import metrics
 from app.domain import servers as domain
 from app.domain.servers import ServerKind
@@ -14,6 +15,7 @@ from app.schema.arguments import given_fields
 from app.schema.context import Info
 from app.schema.describe import arg, resolver
 from app.schema.figures import MetricInfo
+from app.schema.scalars import row_id
 from app.schema.servers import Server, ServerUpdate
 
 # Enough for most servers; the worker purges the rest of a large one.
@@ -59,6 +61,9 @@ class ServerMutations:
     ) -> domain.Server:
         server = await managed_server(info.context, id)
         changes = domain.checked_changes(given_fields(input))
+        if input.channel_ids is not strawberry.UNSET:
+            changes["channel_ids"] = sorted(set(map(row_id, input.channel_ids or ())))
+            await require_channels(info.context.db, changes["channel_ids"], "channelIds")
         return await stored.update_server(info.context.db, server, changes)
 
     @resolver(

@@ -1,13 +1,15 @@
 """What every subscription shares: a slot of its key's, and an end when that key is revoked."""
 
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing, suppress
 from typing import TypeVar
 
 from app.domain.errors import LimitExceeded, Unavailable
 from app.schema.context import Context
 
 T = TypeVar("T")
+_POLL_SECONDS = 0.5
 
 
 async def guarded(context: Context, source: AsyncGenerator[T | None]) -> AsyncGenerator[T]:
@@ -31,3 +33,17 @@ async def guarded(context: Context, source: AsyncGenerator[T | None]) -> AsyncGe
                     yield event
     finally:
         services.subscriptions_by_key[key_id] -= 1
+
+
+async def polled(
+    since: Callable[[int | None], Awaitable[tuple[list[T], int]]],
+) -> AsyncGenerator[T | None]:
+    """Rare events straight from PostgreSQL, so that none is lost with Redis."""
+    _, place = await since(None)
+    while True:
+        await asyncio.sleep(_POLL_SECONDS)
+        events: list[T] = []
+        with suppress(Unavailable):
+            events, place = await since(place)
+        for event in (*events, None):
+            yield event

@@ -8,6 +8,7 @@ import strawberry
 from app.domain import quality
 from app.domain.scope import Scope
 from app.domain.servers import ServerKind
+from app.schema.alerts import AlertFields
 from app.schema.arguments import MetricsFilter, RangeArg, names_filter, resolve_range
 from app.schema.context import Info, ServerRoot
 from app.schema.describe import arg, field, publish_enum, resolver
@@ -25,7 +26,7 @@ publish_enum(
 
 
 @strawberry.type(description="An MCP server or an agent whose calls are measured.")
-class Server(RawFields):
+class Server(RawFields, AlertFields):
     id: strawberry.ID = field("Its id.")
     name: str = field("Its name, which no other server has.")
     kind: ServerKind = field("What sends its calls.")
@@ -34,6 +35,9 @@ class Server(RawFields):
     bytes_per_token: float = field("Bytes of a result or schema that make one token.")
     usd_per_million_tokens: float = field("The price behind every cost.")
     privileged_tools: list[str] = field("Tools whose unexpected use is a security matter.")
+    channel_ids: list[strawberry.ID] = field(
+        "Channels for incidents, and for rules that name none."
+    )
 
     @resolver("Its figures. They come from counters, never from raw calls.")
     @staticmethod
@@ -76,3 +80,4 @@ class ServerUpdate:
     bytes_per_token: float | None = field("Bytes that make one token.", default=strawberry.UNSET)
     usd_per_million_tokens: float | None = field("The token price.", default=strawberry.UNSET)
     privileged_tools: list[str] | None = field("Replaces the list.", default=strawberry.UNSET)
+    channel_ids: list[strawberry.ID] | None = field("Replaces the list.", default=strawberry.UNSET)

@@ -1,5 +1,5 @@
 -- Each server's days from its earliest call on, quiet ones included, within the given bounds.
-SELECT server_id, day
+SELECT server_id, day, covered_version IS NOT NULL AS covered
 FROM (
     SELECT server_id, greatest(min(day), CAST(:first AS date)) AS first_day
     FROM server_days

@@ -1,0 +1,1 @@
+"""Alert rules: changing them, judging days with them, and saying what they found."""
