@@ -17,6 +17,7 @@ _SLACK_SECTION = 3_000
 _DISCORD_CONTENT = 2_000
 _DISCORD_SUPPRESS_EMBEDS = 1 << 2
 _SUBJECT = 200
+_CHAT_LINK = 1_000
 # Control characters, line separators and the marks that reorder text.
 _CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 _LINK_MARKS = re.compile(r":(?=//)|(?<=\bwww)\.", re.IGNORECASE)
@@ -41,7 +42,10 @@ def slack(message: Message, link: str) -> bytes:
 
     title = _for_slack(_plain(message.title), _SLACK_HEADER)
     lines = _for_slack(_plain_lines(message.lines), _SLACK_SECTION)
-    footer = {"type": "mrkdwn", "text": f"<{html.escape(link, quote=False)}|Open in Firstcall>"}
+    footer = {
+        "type": "mrkdwn",
+        "text": f"<{html.escape(_short(link), quote=False)}|Open in Firstcall>",
+    }
     blocks = [block("header", title), *([block("section", lines)] if lines else [])]
     return json.encode(
         {
@@ -58,7 +62,7 @@ def slack(message: Message, link: str) -> bytes:
 def discord(message: Message, link: str) -> bytes:
     # Nothing is markup inside a code block, and only backticks could end it.
     text = _plain_lines([message.title, *message.lines]).replace("`", "'")
-    opening, closing = "```\n", f"\n```\n<{_cut(link, _DISCORD_CONTENT // 2)}>"
+    opening, closing = "```\n", f"\n```\n<{_short(link)}>"
     room = _DISCORD_CONTENT - len(opening + closing)
     return json.encode(
         {
@@ -82,6 +86,11 @@ def mail(
     letter["Auto-Submitted"] = "auto-generated"
     letter.set_content(_plain_lines([message.title, "", *message.lines]) + f"\n\n{link}\n")
     return letter
+
+
+def _short(link: str) -> str:
+    """Long names in a link's filter must not push a chat message over its limit."""
+    return link if len(link) <= _CHAT_LINK else link.partition("?")[0]
 
 
 def _plain(text: str) -> str:
