@@ -4,6 +4,7 @@ import pytest
 
 from tests.ingest.ways import counts, faults, notes, stored_calls, through, tool_figure
 from tests.support.calls import call, day, days, instant
+from tests.support.deployment import set_retention
 
 OPTIONAL_TEXTS = ["id", "sessionId", "clientName", "argsHash", "identity", "taskId"]
 REJECTED = [
@@ -69,9 +70,9 @@ async def test_calls_fall_on_utc_days_and_are_never_rounded_into_the_next(way, s
 
 async def test_a_sealed_day_takes_no_more_calls(way, server, shared):
     await way.send(server.sender, [call(at=instant(10))])
-    await shared.sql("UPDATE server_days SET sealed = true WHERE server_id = $1", int(server.id))
-    seal = "UPDATE servers SET last_sealed_day = $2 WHERE id = $1"
-    await shared.sql(seal, int(server.id), day(10))
+    await set_retention(server, 2)
+    await shared.before_cleanup(server)
+    assert await shared.cleanup(server) == 1
     result = await way.send(server.sender, [call(at=instant(ago)) for ago in (9, 10)])
     assert counts(result) == (1, 0, 1)
     assert faults(result) == [(1, way.spell("startedAt"), "DAY_SEALED")]

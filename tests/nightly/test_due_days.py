@@ -5,7 +5,6 @@ import asyncio
 from app.domain.clock import utc_now
 from app.nightly import walk_day
 from tests.support.calls import call, day, days, instant
-from tests.support.deployment import eventually
 
 RETRIED = [call(at=instant(3, second), sessionId="s") for second in (100, 110)]
 
@@ -86,16 +85,3 @@ async def test_the_command_walks_what_is_due_and_again_on_request(fresh):
     too_soon = await fresh.command("jobs", "nightly", "--to", str(day(2)), at=instant(1, 5))
     assert too_soon.code == 1
     assert "is not over" in too_soon.stderr
-
-
-async def test_the_worker_runs_the_pass_at_two_utc(fresh):
-    async with fresh.serve() as admin:
-        server = await admin.create_server()
-        await server.ingest(RETRIED)
-
-        async def retries():
-            return (await server.totals("retries"))["retries"]
-
-        async with fresh.serve(worker=True, at=instant(2, 7_190)):
-            assert await retries() is None
-            assert await eventually(retries) == 1

@@ -14,7 +14,9 @@ import httpx
 from app.db.database import Database
 from app.db.nightly import pass_days
 from app.domain.clock import utc_now
+from app.domain.jobs import JobName, Unit
 from app.nightly import last_finished_day, walk_day
+from app.schedule.table import JOBS
 from tests.support.api import Api
 
 ROOT = Path(__file__).parents[2]
@@ -140,12 +142,31 @@ class Deployment:
         finally:
             await connection.close()
 
-    async def due_days(self, server):
-        last = last_finished_day(utc_now())
+    async def due_days(self, server, now=None):
+        last = last_finished_day(now or utc_now())
         due = await pass_days(self.db, None, last, only_due=True, server_id=int(server.id))
         return [day for _, day in due]
 
-    async def nightly(self, server):
+    async def nightly(self, server, now=None):
         """The pass for one server, without the cost of starting a process."""
-        for day in await self.due_days(server):
-            await walk_day(self.db, int(server.id), day, utc_now())
+        for day in await self.due_days(server, now):
+            await walk_day(self.db, int(server.id), day, now or utc_now())
+
+    async def before_cleanup(self, server, now=None):
+        """Every job that cleanup waits for."""
+        await self.nightly(server, now)
+
+    async def alerts(self, server, now=None):
+        return await self._run(JobName.ALERTS, server, now)
+
+    async def cleanup(self, server, now=None):
+        return await self._run(JobName.CLEANUP, server, now)
+
+    async def _run(self, job, server, now):
+        return await JOBS[job].run(self.db, Unit(int(server.id)), now or utc_now())
+
+
+async def set_retention(server, days):
+    query = """mutation ($id: ID!, $days: Int) {
+        updateServer(id: $id, input: {retentionDays: $days}) { id } }"""
+    await server.admin.value(query, id=server.id, days=days)
