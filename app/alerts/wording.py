@@ -27,7 +27,8 @@ def summary(alert: Alert) -> str:
         verdict = f"{gap} {side} the threshold of {_show(condition.threshold, info.unit)}"
     else:
         verdict = f"no longer {side} {_show(condition.recovery_line, info.unit)}"
-    calls = f"{alert.calls:,} {'judged ' if info.nightly else ''}calls"
+    noun = "call" if alert.calls == 1 else "calls"
+    calls = f"{alert.calls:,} {'judged ' if info.nightly else ''}{noun}"
     value = _show(alert.value, info.unit)
     return f"{info.label} was {value} on {alert.day} (UTC), {verdict}, over {calls}."
 
