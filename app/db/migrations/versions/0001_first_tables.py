@@ -78,8 +78,88 @@ def upgrade() -> None:
         sa.Column("server_id", sa.Integer(), nullable=False),
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("first_seen_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("last_seen_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("deviation", sa.Double(), nullable=True),
+        sa.Column("muted_until", sa.DateTime(timezone=True), nullable=True),
         sa.PrimaryKeyConstraint("server_id", "id", name=op.f("identities_pkey")),
         sa.UniqueConstraint("server_id", "name", name=op.f("identities_server_id_name_key")),
+        info={"bulk": True},
+    )
+    op.create_table(
+        "identity_hours",
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("tokens", sa.BigInteger(), nullable=False),
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("identity_id", sa.Integer(), nullable=False),
+        sa.Column("calls", sa.Integer(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("first_attempts", sa.Integer(), nullable=False),
+        sa.Column("rate_limited", sa.Integer(), nullable=False),
+        sa.Column("trailing_limited", sa.Integer(), nullable=False),
+        sa.Column("sessions", sa.Integer(), nullable=False),
+        sa.Column("session_tools", sa.Integer(), nullable=False),
+        sa.Column("reopened_sessions", sa.Integer(), nullable=False),
+        sa.Column("ended_failed", sa.Integer(), nullable=False),
+        sa.Column("ended_limited", sa.Integer(), nullable=False),
+        sa.Column("task_ids", sa.Integer(), nullable=False),
+        sa.Column("tasks", sa.Integer(), nullable=False),
+        sa.Column("resolved_tasks", sa.Integer(), nullable=False),
+        sa.Column("tool_ids", sa.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("tool_calls", sa.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("prompt_keys", sa.ARRAY(sa.BigInteger()), nullable=False),
+        sa.PrimaryKeyConstraint("server_id", "at", "identity_id", name=op.f("identity_hours_pkey")),
+        info={"bulk": True},
+    )
+    op.create_index(
+        op.f("identity_hours_server_id_identity_id_at_idx"),
+        "identity_hours",
+        ["server_id", "identity_id", "at"],
+        unique=False,
+    )
+    op.create_table(
+        "identity_marks",
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("identity_id", sa.Integer(), nullable=False),
+        sa.Column("mark", postgresql.JSONB(astext_type=sa.Text()), nullable=False),
+        sa.PrimaryKeyConstraint("server_id", "at", "identity_id", name=op.f("identity_marks_pkey")),
+        info={"bulk": True},
+    )
+    op.create_table(
+        "model_calls",
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("id_key", sa.BigInteger(), nullable=False),
+        sa.Column("arrival", sa.BigInteger(), nullable=False),
+        sa.Column("session_key", sa.BigInteger(), nullable=False),
+        sa.Column("prompt_key", sa.BigInteger(), nullable=False),
+        sa.Column("task_key", sa.BigInteger(), nullable=False),
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("identity_id", sa.Integer(), nullable=False),
+        sa.Column("input_tokens", sa.Integer(), nullable=False),
+        sa.Column("output_tokens", sa.Integer(), nullable=False),
+        sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("result", sa.SmallInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("server_id", "started_at", "id_key", name=op.f("model_calls_pkey")),
+        info={"bulk": True},
+        postgresql_with={"autovacuum_vacuum_scale_factor": 0.01},
+    )
+    op.create_table(
+        "model_sessions",
+        sa.Column("key", sa.BigInteger(), nullable=False),
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("server_id", "key", name=op.f("model_sessions_pkey")),
+        info={"bulk": True},
+    )
+    op.create_table(
+        "models",
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("server_id", "id", name=op.f("models_pkey")),
+        sa.UniqueConstraint("server_id", "name", name=op.f("models_server_id_name_key")),
         info={"bulk": True},
     )
     op.create_table(
@@ -97,6 +177,12 @@ def upgrade() -> None:
         sa.Column("usd_per_million_tokens", sa.Double(), server_default="3", nullable=False),
         sa.Column("privileged_tools", sa.ARRAY(sa.Text()), server_default="{}", nullable=False),
         sa.Column("channel_ids", sa.ARRAY(sa.Integer()), server_default="{}", nullable=False),
+        sa.Column(
+            "detection_changes",
+            postgresql.JSONB(astext_type=sa.Text()),
+            server_default="{}",
+            nullable=False,
+        ),
         sa.Column("tools_changed_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("arrivals", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("last_sealed_day", sa.Date(), nullable=True),
@@ -130,6 +216,20 @@ def upgrade() -> None:
         "sessions",
         ["server_id", "started_at"],
         unique=False,
+    )
+    op.create_table(
+        "tasks",
+        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("id_key", sa.BigInteger(), nullable=False),
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("identity_id", sa.Integer(), nullable=False),
+        sa.Column("result", sa.SmallInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("server_id", "id_key", name=op.f("tasks_pkey")),
+        info={"bulk": True},
+        postgresql_with={"autovacuum_vacuum_scale_factor": 0.01},
+    )
+    op.create_index(
+        op.f("tasks_server_id_ended_at_idx"), "tasks", ["server_id", "ended_at"], unique=False
     )
     op.create_table(
         "tool_days",
@@ -293,6 +393,29 @@ def upgrade() -> None:
     )
     op.create_index(op.f("alert_rules_server_id_idx"), "alert_rules", ["server_id"], unique=False)
     op.create_table(
+        "baselines",
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("identity_id", sa.Integer(), nullable=False),
+        sa.Column("ratio", sa.SmallInteger(), nullable=False),
+        sa.Column("baseline", postgresql.JSONB(astext_type=sa.Text()), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["server_id"], ["servers.id"], name=op.f("baselines_server_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("server_id", "identity_id", "ratio", name=op.f("baselines_pkey")),
+    )
+    op.create_table(
+        "caps",
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("identity", sa.Text(), nullable=False),
+        sa.Column("max_sessions_per_hour", sa.Integer(), nullable=True),
+        sa.Column("max_calls_per_session", sa.Integer(), nullable=True),
+        sa.Column("max_calls_per_hour", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["server_id"], ["servers.id"], name=op.f("caps_server_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("server_id", "identity", name=op.f("caps_pkey")),
+    )
+    op.create_table(
         "deliveries",
         sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
         sa.Column("server_id", sa.Integer(), nullable=True),
@@ -333,6 +456,74 @@ def upgrade() -> None:
         ["channel_id", "id"],
         unique=False,
         postgresql_where=sa.text("state = 'PENDING'"),
+    )
+    op.create_table(
+        "denials",
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("identity", sa.Text(), nullable=False),
+        sa.Column("hour", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("count", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["server_id"], ["servers.id"], name=op.f("denials_server_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint(
+            "server_id", "identity", "hour", "reason", name=op.f("denials_pkey")
+        ),
+    )
+    op.create_table(
+        "detection_progress",
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("next_hour", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["server_id"],
+            ["servers.id"],
+            name=op.f("detection_progress_server_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("server_id", name=op.f("detection_progress_pkey")),
+    )
+    op.create_table(
+        "incidents",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("identity_id", sa.Integer(), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("last_bad_hour", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("open", sa.Boolean(), nullable=False),
+        sa.Column("severity", sa.SmallInteger(), nullable=False),
+        sa.Column("verdict", sa.SmallInteger(), nullable=False),
+        sa.Column("breached_mask", sa.SmallInteger(), nullable=False),
+        sa.Column("spread_ids", sa.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("privileged_ids", sa.ARRAY(sa.Integer()), nullable=False),
+        sa.Column("sent_rank", sa.SmallInteger(), nullable=True),
+        sa.Column("end_sent", sa.Boolean(), nullable=False),
+        sa.Column("evidence", postgresql.JSONB(astext_type=sa.Text()), nullable=True),
+        sa.Column("revision", sa.Integer(), server_default="0", nullable=False),
+        sa.Column("acknowledged_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("acknowledged_by", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["server_id"], ["servers.id"], name=op.f("incidents_server_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("incidents_pkey")),
+    )
+    op.create_index(
+        op.f("incidents_server_id_identity_id_idx"),
+        "incidents",
+        ["server_id", "identity_id"],
+        unique=False,
+    )
+    op.create_index(
+        op.f("incidents_server_id_revision_idx"),
+        "incidents",
+        ["server_id", "revision"],
+        unique=False,
+    )
+    op.create_index(
+        op.f("incidents_server_id_started_at_id_idx"),
+        "incidents",
+        ["server_id", "started_at", "id"],
+        unique=False,
     )
     op.create_table(
         "ingest_notes",
@@ -390,6 +581,25 @@ def upgrade() -> None:
         sa.UniqueConstraint("secret_hash", name=op.f("keys_secret_hash_key")),
     )
     op.create_table(
+        "outages",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("last_hour", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("open", sa.Boolean(), nullable=False),
+        sa.Column("identity_ids", sa.ARRAY(sa.Integer()), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["server_id"], ["servers.id"], name=op.f("outages_server_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("outages_pkey")),
+    )
+    op.create_index(
+        op.f("outages_server_id_started_at_idx"),
+        "outages",
+        ["server_id", "started_at"],
+        unique=False,
+    )
+    op.create_table(
         "schema_changes",
         sa.Column("server_id", sa.Integer(), nullable=False),
         sa.Column("tool_id", sa.Integer(), nullable=False),
@@ -409,6 +619,8 @@ def upgrade() -> None:
         sa.Column("server_id", sa.Integer(), nullable=False),
         sa.Column("day", sa.Date(), nullable=False),
         sa.Column("calls", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("tasks", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("model_calls", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("version", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("covered_version", sa.BigInteger(), nullable=True),
         sa.Column("id_per_request", sa.Boolean(), server_default="false", nullable=False),
@@ -425,6 +637,34 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("server_id", "day", name=op.f("server_days_pkey")),
+    )
+    op.create_table(
+        "server_hours",
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("hour", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("covered_version", sa.BigInteger(), server_default="0", nullable=False),
+        sa.ForeignKeyConstraint(
+            ["server_id"],
+            ["servers.id"],
+            name=op.f("server_hours_server_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("server_id", "hour", name=op.f("server_hours_pkey")),
+        postgresql_with={"fillfactor": 90},
+    )
+    op.create_table(
+        "tool_restrictions",
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("tool_name", sa.Text(), nullable=False),
+        sa.Column("identities", sa.ARRAY(sa.Text()), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["server_id"],
+            ["servers.id"],
+            name=op.f("tool_restrictions_server_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("server_id", "tool_name", name=op.f("tool_restrictions_pkey")),
     )
     op.create_table(
         "alerts",

@@ -1,0 +1,1 @@
+"""Caps, and the decision to admit a call."""

@@ -1,0 +1,1 @@
+"""The hourly identities job: figures, baselines, incidents and their messages."""
