@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from arq import ArqRedis
 
 from app.access import Authenticator
+from app.caps.gate import Gate
+from app.db.admission import Ledger
 from app.db.database import Database
 from app.db.feed import Streams
 from app.db.rate_limit import RateLimiter
@@ -30,6 +32,7 @@ class Services:
     pipeline: Pipeline
     limiter: RateLimiter
     feed: Feed
+    gate: Gate
     # Set when the process begins to stop, which open streams would otherwise hold up.
     stopping: asyncio.Event
     subscriptions_by_key: Counter[int] = field(default_factory=Counter)
@@ -41,10 +44,11 @@ class Services:
 @asynccontextmanager
 async def open_services(settings: Settings, stopping: asyncio.Event) -> AsyncIterator[Services]:
     async with AsyncExitStack() as stack:
-        # Separate pools, so that heavy queries cannot starve ingest of connections.
+        # Separate pools, so that heavy queries cannot starve the others of connections.
         timeout = settings.statement_timeout_seconds
-        queries, ingest, keys = (Database(settings.database_url, n, timeout) for n in (6, 4, 1))
-        for db in (queries, ingest, keys):
+        pools = [Database(settings.database_url, size, timeout) for size in (6, 4, 1, 2)]
+        queries, ingest, keys, caps = pools
+        for db in pools:
             stack.push_async_callback(db.aclose)
         redis = connect_redis(settings.redis_url)
         stack.push_async_callback(close_redis, redis)
@@ -53,6 +57,8 @@ async def open_services(settings: Settings, stopping: asyncio.Event) -> AsyncIte
         stack.push_async_callback(publisher.close)
         pipeline = Pipeline(ingest, settings, publisher)
         stack.push_async_callback(pipeline.close)
+        gate = Gate(caps, Ledger(redis))
+        stack.push_async_callback(gate.close)
         yield Services(
             settings,
             queries,
@@ -61,5 +67,6 @@ async def open_services(settings: Settings, stopping: asyncio.Event) -> AsyncIte
             pipeline,
             RateLimiter(redis),
             Feed(streams, publisher),
+            gate,
             stopping,
         )
