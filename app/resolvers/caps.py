@@ -6,10 +6,9 @@ import strawberry
 from strawberry import UNSET
 from strawberry.utils.str_converters import to_camel_case
 
-from app.access import require_role
+from app.access import ingest_server_id
 from app.domain import caps as domain
 from app.domain.errors import BadInput
-from app.domain.servers import Role
 from app.resolvers.lookup import ServerIdArg, managed_server
 from app.schema.caps import (
     CALLS_PER_HOUR,
@@ -49,9 +48,8 @@ class CapMutations:
         session_id: Annotated[str | None, arg("The caller's session, if it has one.")] = None,
     ) -> domain.Admission:
         context = info.context
-        require_role(context.key, Role.INGEST)
-        assert context.key.server_id is not None
-        request = domain.checked_request(context.key.server_id, tool_name, identity, session_id)
+        server_id = ingest_server_id(context.key)
+        request = domain.checked_request(server_id, tool_name, identity, session_id)
         return await context.services.gate.admit(request, context.now)
 
     @resolver(
