@@ -11,16 +11,18 @@ from tests.caps.support import ADMIT, set_caps
 from tests.support.api import Api
 
 _BASELINE = "{ __typename }"
+# Short turns, so that a change in the machine's load falls on every case alike.
+_TURNS_A_ROUND = 5
 _AMPLE = 1_000_000_000
 
 
 def _admission(identity: str, number: int) -> dict[str, object]:
-    variables = {"tool": "search", "identity": identity, "session": f"session-{number // 1_000}"}
+    variables = {"tool": "search", "identity": identity, "session": f"session-{number // 100}"}
     return {"query": ADMIT, "variables": variables}
 
 
 async def run(options: Options) -> None:
-    numbers = range(options.scaled(2_000))
+    numbers = range(options.scaled(200))
     cases = {
         _BASELINE: ([{"query": _BASELINE} for _ in numbers], b'"Query"'),
         "admitCall, allowed": ([_admission(f"agent-{n % 100}", n) for n in numbers], b"true"),
@@ -34,7 +36,7 @@ async def run(options: Options) -> None:
         await server.sender.post("/graphql", _admission("capped", 0))
         for connections in (1, 16):
             times: dict[str, list[float]] = {name: [] for name in cases}
-            for _ in range(options.rounds):
+            for _ in range(options.rounds * _TURNS_A_ROUND):
                 for name, case in cases.items():
                     times[name].append(await _median_seconds(server.sender, *case, connections))
             rows += [

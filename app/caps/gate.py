@@ -40,6 +40,7 @@ class Gate:
         await self._announce(server_id)
 
     async def close(self) -> None:
+        await self._ledger.close()
         await self._denials.close()
 
     async def _announce(self, server_id: int) -> None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from arq import ArqRedis
 
+from app.db.pipelined_script import PipelinedScript
 from app.db.redis import REDIS_FAILURES
 from app.domain.caps import ALLOWED, TOOL_DENIED, Admission, CallRequest, DenialReason, Policy
 
@@ -95,7 +96,7 @@ def _keys(request: CallRequest) -> list[str]:
 class Ledger:
     def __init__(self, redis: ArqRedis) -> None:
         self._redis = redis
-        self._admit = redis.register_script(_ADMIT)
+        self._admit = PipelinedScript(redis, _ADMIT, _PATIENCE_SECONDS)
 
     async def decide(
         self, request: CallRequest, policy: Policy, version: bytes
@@ -105,13 +106,15 @@ class Ledger:
         # For a forbidden tool no caps are sent, and the script only checks the version.
         if policy.allows(request.identity, request.tool_name):
             arguments += (b"" if cap is None else cap for cap in policy.caps(request.identity))
-        async with asyncio.timeout(_PATIENCE_SECONDS):
-            answer = await self._admit(_keys(request), arguments)
+        answer = await self._admit(_keys(request), arguments)
         if isinstance(answer, bytes):
             return answer
         if isinstance(answer, list):
             return Admission(False, _REASONS[answer[0]], *answer[1:])
         return ALLOWED if answer else TOOL_DENIED
+
+    async def close(self) -> None:
+        await self._admit.close()
 
     async def announce_change(self, server_id: int) -> None:
         """Without Redis, other processes learn of it when their copies expire."""
