@@ -2,13 +2,15 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from datetime import date, datetime
 
 from app.db import cleanup as stored
-from app.db.database import Database
+from app.db.database import Connection, Database
+from app.db.detection.hours import due_hours, next_hour_to_judge
 from app.db.locks import lock_server
 from app.db.nightly import due_days
-from app.domain.clock import DAY, HOUR
+from app.domain.clock import DAY, HOUR, midnight
 from app.domain.ranges import DayRange, Step
 
 # Resting three times as long as a step took leaves ingest most of the database.
@@ -37,11 +39,14 @@ async def _seal_finished_days(db: Database, server_id: int, today: date) -> None
         # Ingest takes the same lock, so nothing can arrive between the check and the seal.
         await lock_server(connection, server_id)
         due = set(await due_days(connection, server_id, today))
+        watched = await _days_still_watched(connection, server_id, today)
         finished: list[date] = []
         expired = await stored.expired_days(connection, server_id, today)
         for day in expired:
             # A day's pass reads the start of the next, which must stay until that day is sealed.
             before = day - DAY
+            if watched(day):
+                continue
             if (
                 day not in due
                 and before not in due
@@ -50,3 +55,13 @@ async def _seal_finished_days(db: Database, server_id: int, today: date) -> None
                 finished.append(day)
         if finished:
             await stored.seal(connection, server_id, finished)
+
+
+async def _days_still_watched(
+    connection: Connection, server_id: int, today: date
+) -> Callable[[date], bool]:
+    """Whether the identities job still needs a day. An hour also reads the one before."""
+    due = await due_hours(connection, server_id, midnight(today))
+    needed = {at.date() for hour in due for at in (hour, hour - HOUR)}
+    unjudged = await next_hour_to_judge(connection, server_id)
+    return lambda day: day in needed or bool(unjudged and (unjudged - HOUR).date() <= day)

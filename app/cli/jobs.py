@@ -99,3 +99,9 @@ def alerts() -> None:
 def cleanup() -> None:
     """Delete raw events past each server's retention."""
     _run_and_exit(JobName.CLEANUP)
+
+
+@jobs.command()
+def identities() -> None:
+    """Compute and judge each identity's hours that are due, and send what is pending."""
+    _run_and_exit(JobName.IDENTITIES, deliver=True)

@@ -7,16 +7,17 @@ from sqlalchemy import ColumnElement, Date, Select, func, literal, select, updat
 
 from app.db.database import Connection, Database
 from app.db.servers import delete_some
-from app.db.tables import calls, server_days, servers
+from app.db.tables import calls, model_calls, server_days, servers, tasks
+from app.db.tables.events import time_column
 
 _days = server_days.c
-_RAW_EVENTS = [(calls, calls.c.started_at)]
+_RAW_EVENTS = [(table, time_column(table)) for table in (calls, model_calls, tasks)]
 _LEFT_TO_DELETE = _days.sealed & ~_days.cleaned
 
 
 def _expired(today: date) -> ColumnElement[bool]:
     past_retention = _days.day < literal(today, Date) - servers.c.retention_days
-    return past_retention & (_days.calls > 0) & ~_days.sealed
+    return past_retention & (_days.calls + _days.tasks + _days.model_calls > 0) & ~_days.sealed
 
 
 def _days_where(server_id: int, condition: ColumnElement[bool]) -> Select[date]:

@@ -13,6 +13,8 @@ from app.domain.errors import NotFound
 MIGRATION = (0, 1)
 FIRST_RUN = (0, 2)
 _IMPORT = 0
+# Work to `claim`, beside the nightly pass's, which goes by the day's ordinal.
+DETECTION = 1
 
 
 def server_gone() -> NotFound:

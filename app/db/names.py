@@ -65,6 +65,11 @@ async def intern_names(
     return ids
 
 
+async def tool_names(db: Database, server_id: int) -> dict[int, str]:
+    rows = await db.rows(select(tools.c.id, tools.c.name).filter_by(server_id=server_id))
+    return {row.id: row.name for row in rows}
+
+
 async def registered_tools(db: Database, server_id: int) -> dict[str, int]:
     """Schema bytes by tool name."""
     query = select(tools.c.name, tools.c.schema_bytes)

@@ -14,8 +14,9 @@ async def day_facts(db: Database, server_id: int, days: DayRange) -> DayFacts:
         func.max(server_days.c.largest_session_calls),
         func.min(server_days.c.lowest_identity_id),
         func.max(server_days.c.highest_identity_id),
+        func.sum(server_days.c.tasks),
     ).where(server_days.c.server_id == server_id, server_days.c.day.between(days.first, days.last))
-    return DayFacts(*(value or 0 for value in (await db.rows(query))[0]))
+    return DayFacts(*(int(value or 0) for value in (await db.rows(query))[0]))
 
 
 async def note_counts(db: Database, server_id: int, days: DayRange) -> dict[str, int]:

@@ -17,7 +17,16 @@ from sqlalchemy import (
 
 from app.db.database import Database
 from app.db.names import name_of, named, one_of
-from app.db.tables import calls, clients, identities, sessions, tool_hours, tools
+from app.db.tables import (
+    calls,
+    clients,
+    identities,
+    identity_hours,
+    server_hours,
+    sessions,
+    tool_hours,
+    tools,
+)
 from app.domain.calls import ABSENT, Result
 from app.domain.clock import HOUR, from_micros
 from app.domain.ranges import DayRange
@@ -108,7 +117,12 @@ def _matching_hours(server_id: int, wanted: CallFilter, before: Place | None) ->
         hours = hours.where(or_(*(tool_hours.c[_COUNTER_OF[one]] > 0 for one in wanted.results)))
     if wanted.identity:
         known = select(identities.c.id).filter_by(server_id=server_id, name=wanted.identity)
-        hours = hours.where(tool_hours.c.with_identity > 0, known.exists())
+        seen = select(identity_hours.c.at).filter_by(
+            server_id=server_id, identity_id=known.scalar_subquery()
+        )
+        unread = select(server_hours.c.hour).filter_by(server_id=server_id)
+        unread = unread.where(server_hours.c.version != server_hours.c.covered_version)
+        hours = hours.where(known.exists(), tool_hours.c.hour.in_(seen.union(unread)))
     if before:
         hours = hours.where(tool_hours.c.hour <= from_micros(before[0]))
     return hours.order_by(tool_hours.c.hour.desc()).subquery()

@@ -18,6 +18,15 @@ class Outcome(StrEnum):
     RATE_LIMITED = "RATE_LIMITED"
 
 
+class TaskOutcome(StrEnum):
+    RESOLVED = "RESOLVED"
+    FAILED = "FAILED"
+    ABANDONED = "ABANDONED"
+
+
+TASK_RESULTS = {outcome: code for code, outcome in enumerate(TaskOutcome)}
+
+
 class Result(IntEnum):
     """The stored form of an outcome, with an empty OK told apart."""
 

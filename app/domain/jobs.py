@@ -12,6 +12,7 @@ class JobName(StrEnum):
     NIGHTLY = "NIGHTLY"
     ALERTS = "ALERTS"
     CLEANUP = "CLEANUP"
+    IDENTITIES = "IDENTITIES"
 
 
 class Unit(NamedTuple):

@@ -30,6 +30,7 @@ class FindingKind(StrEnum):
     ENDLESS_SESSION = "ENDLESS_SESSION"
     DOMINANT_SESSION = "DOMINANT_SESSION"
     ONE_IDENTITY = "ONE_IDENTITY"
+    NO_TASKS = "NO_TASKS"
     UNSURE_OUTCOMES = "UNSURE_OUTCOMES"
     DAYS_DUE = "DAYS_DUE"
     REJECTED_ITEMS = "REJECTED_ITEMS"
@@ -54,6 +55,7 @@ class DayFacts:
     largest_session_calls: int
     lowest_identity_id: int
     highest_identity_id: int
+    tasks: int
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,15 @@ class DataQuality:
                 "Every call that has an identity has the same one, so evasion detection cannot "
                 "tell callers apart. Send the user or agent, not a shared key.",
                 _NIGHTLY if counts.with_session < self.calls else (),
+            )
+        if counts.with_identity and not facts.tasks:
+            yield Finding(
+                FindingKind.NO_TASKS,
+                counts.with_identity,
+                counts.with_identity / self.calls,
+                "No task was reported, so sessions per resolved task has no baseline, and spread "
+                "over new identities cannot be seen. Send each task's end with ingestTasks.",
+                (),
             )
 
     def _noted(self) -> Iterator[Finding]:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from app.domain.calls import ABSENT
-from app.domain.clock import DAY_US
-from app.domain.columns import Columns
+from app.domain.clock import DAY_US, HOUR_US
+from app.domain.columns import Array, Columns
 from app.domain.sequences import RETRY_WINDOW_US
 
 
@@ -42,3 +42,9 @@ def summarize_days(calls: Columns) -> Columns:
         "lowest_identity_id": lowest,
         "highest_identity_id": highest,
     }
+
+
+def hours_made_due(instants: Array, identity_ids: Array) -> list[int]:
+    """Each identified event's hour, and the next, whose first calls may repeat it."""
+    hours = np.unique(instants[identity_ids != ABSENT] // HOUR_US)
+    return list(np.union1d(hours, hours + 1).tolist())

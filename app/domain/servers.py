@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from app.domain.errors import check_range
+from app.domain.evasion.settings import DetectionSettings, checked_settings
 from app.domain.figures import Pricing
 from app.domain.text import checked_name, checked_names
 
@@ -34,6 +36,12 @@ class Server:
     usd_per_million_tokens: float
     privileged_tools: list[str]
     channel_ids: list[int]
+    tools_changed_at: datetime | None
+    detection_changes: dict[str, Any]
+
+    @cached_property
+    def detection(self) -> DetectionSettings:
+        return checked_settings(self.detection_changes)
 
     @property
     def pricing(self) -> Pricing:

@@ -12,6 +12,7 @@ from app.domain.clock import DAY_US, midnight, to_micros, utc_now
 from app.domain.columns import Array, Columns, concatenate, length, take
 from app.domain.notes import RejectionReason
 from app.feed.publisher import Publisher
+from app.ingest.kinds import CALLS, EventKind
 from app.ingest.names import NameCache
 from app.ingest.results import IngestResult, Rejection
 from app.ingest.screen import Batch
@@ -19,12 +20,18 @@ from app.settings import Settings
 
 
 class Committer:
-    """Commits for one server, one at a time."""
+    """Commits one kind of event for one server, one at a time."""
 
     def __init__(
-        self, db: Database, server_id: int, settings: Settings, publisher: Publisher | None = None
+        self,
+        db: Database,
+        server_id: int,
+        settings: Settings,
+        publisher: Publisher | None = None,
+        kind: EventKind = CALLS,
     ) -> None:
         self._publisher = publisher
+        self._kind = kind
         self._db = db
         self._server_id = server_id
         self._settings = settings
@@ -78,7 +85,7 @@ class Committer:
 
         if (sealed := await self._on_sealed_days(connection, events, ledger)).any():
             for place, index in zip(events["batch"][sealed], events["index"][sealed], strict=True):
-                field = batches[place].spell("started_at")
+                field = batches[place].spell(self._kind.time)
                 message = f"{field} is on a day that is past retention and has been cleaned up."
                 rejection = Rejection(int(index), field, RejectionReason.DAY_SEALED, message)
                 results[place].rejected.append(rejection)
@@ -89,7 +96,7 @@ class Committer:
         notes = Counter[str](item.reason for result in results for item in result.rejected)
         if length(events):
             await self._names.resolve(connection, events, notes)
-            await stored.store_calls(connection, self._server_id, events)
+            await stored.store_events(connection, self._kind.table, self._server_id, events)
         if notes:
             await stored.add_notes(connection, self._server_id, utc_now().date(), notes)
         return events
@@ -97,7 +104,7 @@ class Committer:
     async def _on_sealed_days(
         self, connection: Connection, events: Columns, ledger: stored.Ledger
     ) -> Array:
-        day_starts = events["started_at"] // DAY_US * DAY_US
+        day_starts = events[self._kind.time] // DAY_US * DAY_US
         last = ledger.last_sealed_day
         if last is None or not (day_starts <= to_micros(midnight(last))).any():
             return np.zeros(length(events), bool)
@@ -105,7 +112,7 @@ class Committer:
         return np.isin(day_starts, [to_micros(midnight(day)) for day in days])
 
     async def _without_repeats(self, connection: Connection, events: Columns) -> Columns:
-        keys = np.column_stack((events["started_at"], events["id_key"]))
+        keys = np.column_stack([events[name] for name in self._kind.unique_by])
         events = take(events, np.sort(np.unique(keys, axis=0, return_index=True)[1]))
-        known = await stored.find_stored(connection, self._server_id, events)
+        known = await stored.find_stored(connection, self._kind.table, self._server_id, events)
         return take(events, np.delete(np.arange(length(events)), known))

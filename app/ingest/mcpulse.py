@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from app.domain.errors import BadInput
 from app.ingest.decoding import convert_each, decode_json
+from app.ingest.kinds import CALLS
 from app.ingest.records import CallRecord, ToolRecord
 from app.ingest.results import MAX_BATCH_ITEMS, IngestResult, check_batch_size
 from app.ingest.screen import Items
@@ -44,7 +45,7 @@ async def ingest_batch(sender: Sender, body: bytes) -> IngestResult:
         ]
 
     sent = Items(list(calls.values()), list(calls), rejected, spell=str)
-    result = await sender.ingest_calls(sent)
+    result = await sender.ingest(CALLS, sent)
     result.accepted += len(startups) - bool(bad_tools)
     result.rejected = sorted([*result.rejected, *bad_tools], key=lambda bad: bad.index)
     return result

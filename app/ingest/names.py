@@ -23,6 +23,7 @@ class NameCache:
         self._kinds = {
             "tool": (tables.tools, settings.max_tools, Note.FOLDED_TOOLS),
             "client": (tables.clients, settings.max_clients, Note.FOLDED_CLIENTS),
+            "model": (tables.models, None, None),
             "identity": (tables.identities, None, None),
         }
         self._ids: dict[str, dict[str, int]] = {}

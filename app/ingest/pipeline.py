@@ -1,7 +1,7 @@
 """The one way in: screen, queue, commit, reply.
 
-Each server has at most one commit under way in a process. Requests that arrive meanwhile share
-the next one, so commits grow with load and nothing ever waits on a timer.
+A server has at most one commit of each kind under way in a process. Requests that arrive meanwhile
+share the next one, so commits grow with load and nothing ever waits on a timer.
 """
 
 import asyncio
@@ -19,12 +19,14 @@ from app.domain.columns import length
 from app.domain.errors import FirstcallError, Throttled
 from app.feed.publisher import Publisher
 from app.ingest.commit import Committer
-from app.ingest.records import screen_calls, screen_tools
+from app.ingest.kinds import CALLS, EventKind
+from app.ingest.records import screen_tools
 from app.ingest.results import IngestResult, check_batch_size
 from app.ingest.screen import Batch, Items
 from app.settings import Settings
 
 _MAX_COMMIT_EVENTS = 10_000
+_Lane = tuple[EventKind, int]
 
 
 @dataclass
@@ -41,16 +43,16 @@ class Pipeline:
         self._publisher = publisher
         self._db = db
         self._settings = settings
-        self._queues: dict[int, deque[_Waiting]] = {}
-        self._committers: LRUCache[int, Committer] = LRUCache(1_000)
+        self._queues: dict[_Lane, deque[_Waiting]] = {}
+        self._committers: LRUCache[_Lane, Committer] = LRUCache(1_000)
         self._drains: set[asyncio.Task[None]] = set()
         self._pending_events = 0
 
-    async def ingest_calls(self, server_id: int, items: Items) -> IngestResult:
+    async def ingest(self, kind: EventKind, server_id: int, items: Items) -> IngestResult:
         check_batch_size(len(items.records))
         if not (items.records or items.rejected):
             return IngestResult()
-        return await self._submit(server_id, screen_calls(items, utc_now()))
+        return await self._submit((kind, server_id), kind.screen(items, utc_now()))
 
     async def register_tools(self, server_id: int, items: Items) -> IngestResult:
         check_batch_size(len(items.records))
@@ -70,27 +72,27 @@ class Pipeline:
     async def close(self) -> None:
         await asyncio.gather(*self._drains)
 
-    async def _submit(self, server_id: int, batch: Batch) -> IngestResult:
+    async def _submit(self, lane: _Lane, batch: Batch) -> IngestResult:
         size = length(batch.columns) + len(batch.rejected)
         if self._pending_events and self._pending_events + size > self._settings.max_pending_events:
             raise Throttled("Events are arriving faster than they can be stored: send again soon.")
         waiting = _Waiting(batch, size, asyncio.get_running_loop().create_future())
         self._pending_events += size
-        if server_id not in self._queues:
-            self._queues[server_id] = deque()
-            drain = asyncio.create_task(self._drain(server_id))
+        if lane not in self._queues:
+            self._queues[lane] = deque()
+            drain = asyncio.create_task(self._drain(lane))
             self._drains.add(drain)
             drain.add_done_callback(self._drains.discard)
-        self._queues[server_id].append(waiting)
+        self._queues[lane].append(waiting)
         # A sender that goes away must not cancel a commit that others share.
         return await asyncio.shield(waiting.reply)
 
-    async def _drain(self, server_id: int) -> None:
-        if server_id not in self._committers:
-            self._committers[server_id] = Committer(
-                self._db, server_id, self._settings, self._publisher
-            )
-        committer, queue = self._committers[server_id], self._queues[server_id]
+    async def _drain(self, lane: _Lane) -> None:
+        if lane not in self._committers:
+            kind, server_id = lane
+            publisher = self._publisher if kind is CALLS else None
+            self._committers[lane] = Committer(self._db, server_id, self._settings, publisher, kind)
+        committer, queue = self._committers[lane], self._queues[lane]
         while queue:
             sharing, size = [], 0
             while queue and size < _MAX_COMMIT_EVENTS:
@@ -98,7 +100,7 @@ class Pipeline:
                 size += sharing[-1].size
             await _commit(committer, sharing)
             self._pending_events -= size
-        del self._queues[server_id]
+        del self._queues[lane]
 
 
 async def _commit(committer: Committer, sharing: list[_Waiting]) -> None:

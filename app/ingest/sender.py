@@ -3,6 +3,7 @@
 from app.access import ingest_server_id
 from app.db.rate_limit import RateLimiter
 from app.domain.servers import Key
+from app.ingest.kinds import EventKind
 from app.ingest.pipeline import Pipeline
 from app.ingest.results import IngestResult
 from app.ingest.screen import Items
@@ -15,9 +16,9 @@ class Sender:
         self._pipeline = pipeline
         self._limiter = limiter
 
-    async def ingest_calls(self, items: Items) -> IngestResult:
+    async def ingest(self, kind: EventKind, items: Items) -> IngestResult:
         await self._limiter.spend(self._key, len(items.records) + len(items.rejected))
-        return await self._pipeline.ingest_calls(self.server_id, items)
+        return await self._pipeline.ingest(kind, self.server_id, items)
 
     async def register_tools(self, items: Items) -> IngestResult:
         return await self._pipeline.register_tools(self.server_id, items)

@@ -29,7 +29,7 @@ from app.ingest.results import check_batch_size
 from app.ingest.screen import Items
 from app.schema.context import Info
 
-_BULK_INPUTS = {"CallInput"}
+_BULK_INPUTS = {"CallInput", "TaskInput", "ModelCallInput"}
 _SCALARS = {
     "String": str,
     "DateTime": str,

@@ -5,10 +5,13 @@ from typing import Annotated
 import strawberry
 
 from app.ingest import results
+from app.ingest.kinds import CALLS, MODEL_CALLS, TASKS
 from app.resolvers.bulk import batch_argument
 from app.schema.context import Info
 from app.schema.describe import arg, resolver
-from app.schema.ingest import CallInput, IngestResult, ToolInput
+from app.schema.ingest import CallInput, IngestResult, ModelCallInput, TaskInput, ToolInput
+
+_BATCH = arg("Up to 5,000. Fastest as one variable.")
 
 
 @strawberry.type
@@ -20,9 +23,21 @@ class IngestMutations:
     async def ingest_calls(
         self,
         info: Info,
-        calls: Annotated[list[CallInput], arg("Up to 5,000. Fastest as one variable.")],
+        calls: Annotated[list[CallInput], _BATCH],
     ) -> results.IngestResult:
-        return await info.context.sender.ingest_calls(batch_argument(info, calls))
+        return await info.context.sender.ingest(CALLS, batch_argument(info, calls))
+
+    @resolver("Store how tasks ended. Needs an ingest key.", graphql_type=IngestResult)
+    async def ingest_tasks(
+        self, info: Info, tasks: Annotated[list[TaskInput], _BATCH]
+    ) -> results.IngestResult:
+        return await info.context.sender.ingest(TASKS, batch_argument(info, tasks))
+
+    @resolver("Store calls to a model. Needs an ingest key.", graphql_type=IngestResult)
+    async def ingest_model_calls(
+        self, info: Info, model_calls: Annotated[list[ModelCallInput], _BATCH]
+    ) -> results.IngestResult:
+        return await info.context.sender.ingest(MODEL_CALLS, batch_argument(info, model_calls))
 
     @resolver(
         "Replace the server's list of tools. Needs an ingest key.",

@@ -6,11 +6,13 @@ from strawberry.schema.config import StrawberryConfig
 from strawberry.types import ExecutionContext
 
 from app.resolvers.alerts import AlertMutations, AlertSubscriptions
+from app.resolvers.caps import CapMutations
 from app.resolvers.channels import ChannelMutations, ChannelQueries
 from app.resolvers.documents import DocumentCache
 from app.resolvers.errors import add_code
 from app.resolvers.executor import Executor
 from app.resolvers.feed import FeedSubscriptions
+from app.resolvers.identities import DetectionMutations, IncidentSubscriptions
 from app.resolvers.ingest import IngestMutations
 from app.resolvers.jobs import JobMutations, JobQueries
 from app.resolvers.keys import KeyMutations, KeyQueries
@@ -26,13 +28,20 @@ class Query(ServerQueries, KeyQueries, JobQueries, ChannelQueries):
 
 @strawberry.type(description="Sending events, and managing Firstcall.")
 class Mutation(
-    IngestMutations, ServerMutations, KeyMutations, AlertMutations, JobMutations, ChannelMutations
+    IngestMutations,
+    ServerMutations,
+    KeyMutations,
+    AlertMutations,
+    JobMutations,
+    ChannelMutations,
+    DetectionMutations,
+    CapMutations,
 ):
     pass
 
 
 @strawberry.type(description="Live events, over a websocket or SSE. Needs a read or an admin key.")
-class Subscription(FeedSubscriptions, AlertSubscriptions):
+class Subscription(FeedSubscriptions, AlertSubscriptions, IncidentSubscriptions):
     pass
 
 

@@ -5,7 +5,9 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
 from typing import TypeVar
 
+from app.domain.clock import utc_now
 from app.domain.errors import LimitExceeded, Unavailable
+from app.resolvers.loaders import OperationLoaders
 from app.schema.context import Context
 
 T = TypeVar("T")
@@ -30,6 +32,8 @@ async def guarded(context: Context, source: AsyncGenerator[T | None]) -> AsyncGe
                     if event is not None:
                         raise
                 if event is not None:
+                    # What an earlier event read may have changed since.
+                    context.loaders, context.now = OperationLoaders(services.db), utc_now()
                     yield event
     finally:
         services.subscriptions_by_key[key_id] -= 1

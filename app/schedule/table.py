@@ -1,4 +1,4 @@
-"""The jobs, in the order in which they depend on each other.
+"""The jobs.
 
 The clock starts a job, and the data decides what it may do: `due` asks PostgreSQL what there is to
 do as of an instant. Asking as of the job's last start catches up on whatever was missed.
@@ -13,9 +13,11 @@ from app.cleanup import clean_server
 from app.db.alerts import servers_to_judge
 from app.db.cleanup import servers_to_clean
 from app.db.database import Database
+from app.db.detection.hours import servers_to_watch
 from app.db.nightly import pass_days, uncovered_days
-from app.domain.clock import utc_now
+from app.domain.clock import hour_of, utc_now
 from app.domain.jobs import JobName, Timing, Unit
+from app.evasion.job import watch_identities
 from app.nightly import last_finished_day, walk_day
 
 Finder = Callable[[Database, datetime], Awaitable[list[Unit]]]
@@ -78,6 +80,15 @@ JOBS = {
             missed=_servers_to_clean,
             run=lambda db, unit, as_of: clean_server(db, unit.server_id, as_of),
             counts="Events deleted",
+        ),
+        Job(
+            JobName.IDENTITIES,
+            Timing(None, 5),
+            due=lambda db, as_of: servers_to_watch(db, hour_of(as_of)),
+            missed=lambda db, as_of: servers_to_watch(db, hour_of(as_of), only_behind=True),
+            run=lambda db, unit, as_of: watch_identities(db, unit.server_id, as_of, utc_now()),
+            counts="Hours judged",
+            unblocks=(JobName.CLEANUP,),
         ),
     )
 }

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import strawberry
 
-from app.domain.calls import Outcome
+from app.domain.calls import Outcome, TaskOutcome
 from app.domain.notes import RejectionReason
 from app.schema.describe import field, optional, publish_enum
 
@@ -16,6 +16,13 @@ publish_enum(
     TOOL_ERROR="The tool ran and reported an error.",
     CRASHED="The tool raised an unhandled error.",
     RATE_LIMITED="A limit refused the call.",
+)
+publish_enum(
+    TaskOutcome,
+    "How a task ended.",
+    RESOLVED="The work got done.",
+    FAILED="The agent tried and could not.",
+    ABANDONED="The agent or its user gave up.",
 )
 publish_enum(
     RejectionReason,
@@ -46,6 +53,29 @@ class CallInput:
     identity: str | None = optional("The authenticated user or agent.")
     task_id: str | None = optional("The task that the call works toward.")
     attempt: int | None = optional("1 for a first try, 2 for the first retry, and so on.")
+
+
+@strawberry.input(description="The end of one unit of an agent's work.")
+class TaskInput:
+    id: str = field("The `taskId` of its calls. One task is kept per id.")
+    identity: str = field("The user or agent whose task it was.")
+    ended_at: datetime = field("When it ended: from 2020 until 1 hour ahead.")
+    outcome: TaskOutcome = field("How it ended.")
+
+
+@strawberry.input(description="One call to a model. With a session it counts as a tool, `(model)`.")
+class ModelCallInput:
+    started_at: datetime = field("When the call began: from 2020 until 1 hour ahead.")
+    input_tokens: int = field("Tokens sent.")
+    output_tokens: int = field("Tokens received.")
+    id: str | None = optional("Makes resending safe: one call is kept per id and startedAt.")
+    identity: str | None = optional("The authenticated user or agent.")
+    session_id: str | None = optional("The conversation that the call belongs to.")
+    task_id: str | None = optional("The task that the call works toward.")
+    model: str | None = optional("The model's name.")
+    outcome: Outcome | None = optional("How it ended; OK if absent.")
+    attempt: int | None = optional("1 for a first try, 2 for the first retry, and so on.")
+    prompt_hash: str | None = optional("A hash of the system prompt or template. Never the prompt.")
 
 
 @strawberry.input(description="A tool that the server offers.")

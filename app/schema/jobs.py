@@ -23,6 +23,7 @@ publish_enum(
     NIGHTLY="Retries, first-call success and tool pairs. It counts days.",
     ALERTS="Alert rules. It counts each rule's days.",
     CLEANUP="Raw events past retention. It counts events.",
+    IDENTITIES="Identities' hours, baselines and incidents. It counts hours.",
 )
 
 Root = strawberry.Parent[table.Job]

@@ -15,6 +15,7 @@ from app.schema.describe import field
 _Micros = Annotated[int, msgspec.Meta(ge=0, le=2**56)]
 _TieBreaker = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**62)]
 RowId = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+TIMED_ROW = tuple[_Micros, RowId]
 TIMED_PLACE = tuple[_Micros, _TieBreaker]
 
 

@@ -29,6 +29,7 @@ publish_enum(
     ENDLESS_SESSION="A session has lasted a day or more. The count is its whole days.",
     DOMINANT_SESSION="One session carries nearly all calls.",
     ONE_IDENTITY="All calls share one identity.",
+    NO_TASKS="Calls have identities, and no task was reported.",
     UNSURE_OUTCOMES="The source cannot tell every failure from success.",
     DAYS_DUE="Days await the nightly pass.",
     REJECTED_ITEMS="Ingest rejected items.",

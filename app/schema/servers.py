@@ -10,8 +10,10 @@ from app.domain.scope import Scope
 from app.domain.servers import ServerKind
 from app.schema.alerts import AlertFields
 from app.schema.arguments import MetricsFilter, RangeArg, names_filter, resolve_range
+from app.schema.caps import CapFields
 from app.schema.context import Info, ServerRoot
 from app.schema.describe import arg, field, publish_enum, resolver
+from app.schema.incidents import DetectionFields
 from app.schema.metrics import Metrics
 from app.schema.quality import DataQuality, data_quality
 from app.schema.raw import RawFields
@@ -26,7 +28,7 @@ publish_enum(
 
 
 @strawberry.type(description="An MCP server or an agent whose calls are measured.")
-class Server(RawFields, AlertFields):
+class Server(RawFields, AlertFields, DetectionFields, CapFields):
     id: strawberry.ID = field("Its id.")
     name: str = field("Its name, which no other server has.")
     kind: ServerKind = field("What sends its calls.")

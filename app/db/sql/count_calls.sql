@@ -71,6 +71,8 @@ WITH seen AS (
     SELECT CAST(:server_id AS int), CAST(hour AT TIME ZONE 'UTC' AS date), tool_id, client_id, {sums}
     FROM changes GROUP BY 2, 3, 4
     ON CONFLICT (server_id, day, tool_id, client_id) DO UPDATE SET {additions}
+), due_hours AS (
+    {raise_hours}
 )
 INSERT INTO server_days AS stored (
     server_id, day, calls, version, lowest_identity_id, highest_identity_id,

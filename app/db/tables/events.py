@@ -30,6 +30,10 @@ from app.db.tables.base import (
 from app.domain.counters import COUNTERS
 
 
+def time_column(events: Table) -> Column[Any]:
+    return events.c.ended_at if "ended_at" in events.c else events.c.started_at
+
+
 def counter_table(name: str, period: Column[Any]) -> Table:
     return bulk_table(
         name,

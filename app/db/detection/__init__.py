@@ -1,0 +1,1 @@
+"""What the identities job reads and writes."""

@@ -1,0 +1,1 @@
+"""The rules for finding an agent that retries its way round a limit."""
