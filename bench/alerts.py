@@ -1,10 +1,6 @@
 """The statements and time that judging a night's alert rules takes, as rules and servers grow."""
 
-from dataclasses import dataclass
 from itertools import cycle, islice, product
-from time import perf_counter
-
-from sqlalchemy import Engine, event
 
 from app.alerts.evaluation import evaluate_rules
 from app.db.alerts import add_rules
@@ -12,6 +8,7 @@ from app.domain.alerts import Comparator, Condition, RuleDraft
 from app.domain.clock import DAY, utc_now
 from app.domain.metrics import Metric
 from bench.harness.load import load
+from bench.harness.measure import count_statements, measure
 from bench.harness.options import Options
 from bench.harness.report import expect, print_table
 from bench.harness.stack import deployment as new_deployment
@@ -26,14 +23,6 @@ _DRAFTS = [
         (Metric.CALLS, Metric.P95_LATENCY_MS, Metric.COST_USD), (None, "tool_0"), (None, "client_0")
     )
 ]
-
-
-@dataclass
-class StatementCount:
-    total: int = 0
-
-    def add(self, *_: object) -> None:
-        self.total += 1
 
 
 async def run(options: Options) -> None:
@@ -56,11 +45,8 @@ async def _judge(deployment: Deployment, ids: list[int], rules_each: int) -> dic
         for server_id in ids:
             await add_rules(connection, server_id, list(islice(cycle(_DRAFTS), rules_each)), now)
 
-    statements, start = StatementCount(), perf_counter()
-    event.listen(Engine, "before_cursor_execute", statements.add)
-    judged = [await evaluate_rules(deployment.db, one, now.date() - DAY, now) for one in ids]
-    seconds = perf_counter() - start
-    event.remove(Engine, "before_cursor_execute", statements.add)
+    with count_statements() as statements, measure() as usage:
+        judged = [await evaluate_rules(deployment.db, one, now.date() - DAY, now) for one in ids]
 
     expect("days judged", sum(judged), rules)
     expect("alerts", (await deployment.sql("SELECT count(*) FROM alerts"))[0][0], rules)
@@ -69,5 +55,5 @@ async def _judge(deployment: Deployment, ids: list[int], rules_each: int) -> dic
         "Rules": rules,
         "Statements": statements.total,
         "A server": statements.total / len(ids),
-        "Seconds": seconds,
+        "Seconds": usage.seconds,
     }

@@ -32,6 +32,11 @@ class Events:
     def __len__(self) -> int:
         return len(self.calls) + len(self.tasks) + len(self.model_calls)
 
+    def extend(self, more: "Events") -> None:
+        self.calls += more.calls
+        self.tasks += more.tasks
+        self.model_calls += more.model_calls
+
 
 @dataclass(slots=True)
 class _Task:

@@ -27,8 +27,5 @@ class World:
         for hour in range(self.start, self.end, HOUR_US):
             sent = Events()
             for worker in workers:
-                events = worker.work(hour)
-                sent.calls += events.calls
-                sent.tasks += events.tasks
-                sent.model_calls += events.model_calls
+                sent.extend(worker.work(hour))
             yield hour + HOUR_US, sent

@@ -1,4 +1,4 @@
-"""Calls as request bodies."""
+"""Records as request bodies."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -12,9 +12,11 @@ from tests.support.api import INGEST_CALLS
 _camel_case = cache(camel_case)
 
 
-def graphql_body(records: Sequence[CallRecord]) -> bytes:
-    calls = [{_camel_case(name): value for name, value in _given(r).items()} for r in records]
-    return msgspec.json.encode({"query": INGEST_CALLS, "variables": {"calls": calls}})
+def graphql_body(
+    records: Sequence[msgspec.Struct], query: str = INGEST_CALLS, variable: str = "calls"
+) -> bytes:
+    items = [{_camel_case(name): value for name, value in _given(r).items()} for r in records]
+    return msgspec.json.encode({"query": query, "variables": {variable: items}})
 
 
 def mcpulse_body(records: Sequence[CallRecord]) -> bytes:
@@ -22,6 +24,6 @@ def mcpulse_body(records: Sequence[CallRecord]) -> bytes:
     return msgspec.json.encode({"batch": batch})
 
 
-def _given(record: CallRecord) -> dict[str, object]:
+def _given(record: msgspec.Struct) -> dict[str, object]:
     fields = msgspec.structs.asdict(record)
     return {name: value for name, value in fields.items() if value is not None}

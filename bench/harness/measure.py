@@ -1,4 +1,4 @@
-"""Time, CPU and memory."""
+"""Time, CPU, memory and statements."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from time import perf_counter
 
 import psutil
+from sqlalchemy import Engine, event
 
 from tests.support.deployment import Deployment
 
@@ -41,6 +42,25 @@ def measure(pid: int | None = None) -> Iterator[Usage]:
     finally:
         done.set()
         sampler.join()
+
+
+@dataclass
+class StatementCount:
+    total: int = 0
+
+    def add(self, *_: object) -> None:
+        self.total += 1
+
+
+@contextmanager
+def count_statements() -> Iterator[StatementCount]:
+    """Those that this process runs through SQLAlchemy, which leaves out COPY."""
+    statements = StatementCount()
+    event.listen(Engine, "before_cursor_execute", statements.add)
+    try:
+        yield statements
+    finally:
+        event.remove(Engine, "before_cursor_execute", statements.add)
 
 
 async def postgres_cpu_seconds(deployment: Deployment) -> float:
