@@ -5,7 +5,7 @@ from app.db.rate_limit import RateLimiter
 from app.domain.servers import Key
 from app.ingest.kinds import EventKind
 from app.ingest.pipeline import Pipeline
-from app.ingest.results import IngestResult
+from app.ingest.results import IngestResult, check_batch_size
 from app.ingest.screen import Items
 
 
@@ -17,6 +17,7 @@ class Sender:
         self._limiter = limiter
 
     async def ingest(self, kind: EventKind, items: Items) -> IngestResult:
+        check_batch_size(len(items.records))
         await self._limiter.spend(self._key, len(items.records) + len(items.rejected))
         return await self._pipeline.ingest(kind, self.server_id, items)
 

@@ -3,25 +3,30 @@
 from collections.abc import Iterator
 
 from cachetools import LRUCache
-from graphql import GraphQLError
+from graphql import DocumentNode, GraphQLError
 from strawberry.extensions import SchemaExtension
 
 from app.domain.errors import LimitExceeded
 from app.resolvers.limits import MAX_TOKENS, check_shape
 
 _CACHED_CHARACTERS = 500_000
+_valid: LRUCache[str | None, tuple[DocumentNode | None, int]] = LRUCache(
+    _CACHED_CHARACTERS, getsizeof=lambda entry: entry[1]
+)
+
+
+def valid_document(query: str | None) -> DocumentNode | None:
+    return _valid.get(query, (None, 0))[0]
 
 
 class DocumentCache(SchemaExtension):
     """Keeps only valid documents, so that every error takes Strawberry's own path."""
 
-    _valid = LRUCache(_CACHED_CHARACTERS, getsizeof=lambda entry: entry[1])  # type: ignore[var-annotated]
-
     def on_parse(self) -> Iterator[None]:
         execution = self.execution_context
         execution.parse_options["max_tokens"] = MAX_TOKENS
-        if entry := self._valid.get(execution.query):
-            execution.graphql_document = entry[0]
+        if document := valid_document(execution.query):
+            execution.graphql_document = document
             execution.validation_rules = ()
         yield
 
@@ -36,4 +41,4 @@ class DocumentCache(SchemaExtension):
         size = len(execution.query or "")
         newly_valid = execution.validation_rules and not execution.pre_execution_errors
         if newly_valid and size < _CACHED_CHARACTERS // 10:
-            self._valid[execution.query] = execution.graphql_document, size
+            _valid[execution.query] = execution.graphql_document, size

@@ -12,7 +12,6 @@ from strawberry.extensions import SchemaExtension
 
 from app.domain.clock import utc_now
 from app.domain.servers import Key
-from app.resolvers.bulk import convert_in_bulk
 from app.resolvers.limits import check_variables
 from app.resolvers.loaders import OperationLoaders
 from app.schema.context import Context
@@ -31,18 +30,14 @@ class Caller:
         authorization = sent.get("authorization", self.authorization)
         return await self.services.authenticator.authenticate(str(authorization))
 
+    async def new_context(self) -> Context:
+        services, key = self.services, await self.authenticate()
+        return Context(services, key, OperationLoaders(services.db), utc_now(), self.authenticate)
+
 
 class OperationContext(SchemaExtension):
     async def on_execute(self) -> AsyncIterator[None]:
         execution = self.execution_context
-        caller: Caller = execution.context
-        services = caller.services
-        key = await caller.authenticate()
-        loaders = OperationLoaders(services.db)
-        context = Context(services, key, loaders, utc_now(), caller.authenticate)
-        execution.context = context
-        if execution.variables:
-            context.bulk_variables = convert_in_bulk(execution)
-            execution.variables = execution.variables | dict.fromkeys(context.bulk_variables, ())
-            check_variables(execution.variables)
+        execution.context = await execution.context.new_context()
+        check_variables(execution.variables or {})
         yield

@@ -1,9 +1,9 @@
 """What a resolver can reach during one operation."""
 
 from collections.abc import Awaitable, Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date, datetime
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import strawberry
 
@@ -41,8 +41,6 @@ class Context:
     now: datetime
     # Checks the key again, for operations that outlive a revocation.
     reauthenticate: Callable[[], Awaitable[Key]]
-    # List variables that were converted in bulk, by name.
-    bulk_variables: dict[str, list[Any]] = field(default_factory=dict)
 
     @property
     def db(self) -> Database:

@@ -16,13 +16,16 @@ from strawberry.types.unset import UNSET, UnsetType
 from app.domain.errors import BadInput, Unauthenticated
 from app.ingest.decoding import decode_json
 from app.resolvers.operation import Caller
+from app.resolvers.prepared import PreparedRequest
 from app.resolvers.root import schema
 from app.web.http import error_response, read_body, services_of, set_status
 
 
 class _LimitedRequest(Request):
     async def body(self) -> bytes:
-        return await read_body(self)
+        if not hasattr(self, "_body"):
+            self._body = await read_body(self)
+        return self._body
 
 
 class GraphQLEndpoint(GraphQL[Caller, None]):
@@ -40,7 +43,7 @@ class GraphQLEndpoint(GraphQL[Caller, None]):
             await super().__call__(scope, receive, send)
             return
         try:
-            response = await self.run(_LimitedRequest(scope, receive))
+            response = await self._respond(_LimitedRequest(scope, receive))
         except HTTPException as error:
             response = error_response(BadInput(f"{error.reason.rstrip('.')}.", "query"))
             response.status_code = error.status_code
@@ -51,14 +54,23 @@ class GraphQLEndpoint(GraphQL[Caller, None]):
                 response.status_code = 200
         await response(scope, receive, send)
 
-    async def get_context(
-        self, request: Request | WebSocket, response: Response | WebSocket
-    ) -> Caller:
-        caller = Caller(services_of(request), request.headers.get("authorization"))
-        if isinstance(request, Request):
-            # Before the body is read, so that a stranger can make us do no work.
-            await caller.authenticate()
-        return caller
+    async def _respond(self, request: Request) -> Response:
+        caller = await self.get_context(request, None)
+        # Before the body is read, so that a stranger can make us do no work.
+        await caller.authenticate()
+        headers = request.headers
+        plain_json = headers.get("content-type", "").startswith("application/json")
+        plain = (
+            request.method == "POST"
+            and plain_json
+            and "event-stream" not in headers.get("accept", "")
+        )
+        if plain and (prepared := PreparedRequest.of(await request.body())):
+            return self.create_response(await prepared.run(await caller.new_context()), None)
+        return await self.run(request, caller)
+
+    async def get_context(self, request: Request | WebSocket, response: object) -> Caller:
+        return Caller(services_of(request), request.headers.get("authorization"))
 
     async def on_ws_connect(self, context: Caller) -> UnsetType:
         try:
@@ -67,7 +79,7 @@ class GraphQLEndpoint(GraphQL[Caller, None]):
             raise ConnectionRejectionError from None
         return UNSET  # type: ignore[no-any-return]
 
-    def create_response(self, response_data: Any, sub_response: Response) -> Response:
+    def create_response(self, response_data: Any, sub_response: object) -> Response:
         response = Response(msgspec.json.encode(response_data), media_type="application/json")
         if response_data["data"] is None:
             # Senders decide whether to retry by the status.

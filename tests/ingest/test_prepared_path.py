@@ -1,5 +1,8 @@
-"""A list sent as one variable is converted in bulk; items in a list literal are not."""
+"""A repeated mutation whose arguments are variables is compiled; any other is executed."""
 
+import secrets
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -76,3 +79,21 @@ async def test_two_lists_in_one_operation_stay_apart(server):
         a: ingestCalls(calls: $a) { accepted } b: ingestCalls(calls: $b) { accepted } }"""
     data = await server.sender.data(query, a=[call()] * 2, b=call())
     assert data == {"a": {"accepted": 2}, "b": {"accepted": 1}}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "a: ingestCalls(calls: $c) { __typename n: accepted rejected { __typename field } }",
+        "ingestCalls(calls: $c) { accepted } admitCall(toolName: $t) { allowed reason }",
+        "ingestCalls(calls: $c) { ... on IngestResult { accepted } duplicates @skip(if: true) }",
+        "ingestCalls(calls: $c) { rejected { index } rejected { reason } }",
+    ],
+)
+async def test_a_mutation_is_answered_alike_before_and_after_it_is_compiled(admin, server, fields):
+    declared = "$c: [CallInput!]!" + (", $t: String!" if "$t" in fields else "")
+    for api in (server.sender, admin):
+        query = f"mutation M{secrets.token_hex(8)} ({declared}) {{ {fields} }}"
+        first, second = [await api.reply(query, c=[call(), call("")], t="a") for _ in range(2)]
+        assert first == second
+        assert ("errors" in first) == (api is admin)
