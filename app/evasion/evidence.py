@@ -8,6 +8,7 @@ from datetime import datetime
 import numpy as np
 
 from app.db.database import Connection, Database
+from app.db.detection.hours import is_sealed
 from app.db.detection.identities import session_names
 from app.domain.calls import Result
 from app.domain.clock import from_micros, to_micros
@@ -72,6 +73,9 @@ class Gatherer:
             by_hour[incident.last_bad_hour].append(incident)
         found = {}
         for at, incidents in by_hour.items():
+            # Its raw events are going or gone, so the evidence already kept must stay.
+            if await is_sealed(connection, self.server.id, at):
+                continue
             hour = await analyse_hour(
                 connection, self.server, at, [one.identity_id for one in incidents]
             )
@@ -81,10 +85,7 @@ class Gatherer:
             names = await session_names(connection, self.server.id, keys)
             for incident in incidents:
                 key = incident.identity_id
-                # An identity may be silent while others carry on for it; otherwise its raw
-                # events have been cleaned up, and the evidence that it has must stay.
-                if key not in hour.figures and not incident.spread_ids:
-                    continue
+                # An identity may be silent while others carry on for it.
                 evidence = self._summary(
                     incident, conduct[incident], hour.figures.get(key) or IdentityHour(at, key)
                 )

@@ -101,14 +101,14 @@ class DetectionMutations:
         info: Info,
         server_id: ServerIdArg,
         identity: Annotated[str, arg("Its name.")],
-        until: Annotated[datetime | None, arg("When to send again; null for now.")],
+        until: Annotated[
+            datetime | None, arg("When to send again; null for now.")
+        ] = strawberry.UNSET,
     ) -> Identity:
         context = info.context
         server = await managed_server(context, server_id)
         record = await _known_identity(context, server, identity)
-        await stored.mute(
-            context.db, record, instant_argument(until, "until") if until is not None else None
-        )
+        await stored.mute(context.db, record, instant_argument(until, "until") if until else None)
         return as_identities(server, [await _known_identity(context, server, identity)])[0]
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from app.db.ingest import add_notes
 from app.domain.notes import Note
+from tests.evasion.story import task
 from tests.support.calls import call, day, instant
 
 
@@ -51,6 +52,17 @@ async def findings(server):
 )
 async def test_a_finding(server, shared, calls, expected):
     await server.ingest(calls)
+    await server.ingest_tasks([task()])
+    await shared.nightly(server)
+    assert await findings(server) == expected
+
+
+@pytest.mark.parametrize(
+    ("identity", "expected"),
+    [(None, {"NO_IDENTITY": 40}), ("shared", {"ONE_IDENTITY": 40, "NO_TASKS": 40})],
+)
+async def test_what_blinds_detection(server, shared, identity, expected):
+    await server.ingest(sound(lambda n: {"identity": identity}))
     await shared.nightly(server)
     assert await findings(server) == expected
 
@@ -63,6 +75,7 @@ async def test_tools_past_the_limit_are_reported(server):
 
 async def test_a_late_call_makes_its_day_due(server, shared):
     await server.ingest(sound())
+    await server.ingest_tasks([task()])
     await shared.nightly(server)
     await server.ingest(sound(count=1))
     assert await findings(server) == {"DAYS_DUE": 1}

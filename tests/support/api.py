@@ -8,6 +8,9 @@ import httpx
 
 RESULT = "accepted duplicates rejected { index field reason message }"
 INGEST_CALLS = f"mutation ($calls: [CallInput!]!) {{ ingestCalls(calls: $calls) {{ {RESULT} }} }}"
+INGEST_TASKS = f"mutation ($tasks: [TaskInput!]!) {{ ingestTasks(tasks: $tasks) {{ {RESULT} }} }}"
+INGEST_MODEL_CALLS = f"""mutation ($modelCalls: [ModelCallInput!]!) {{
+    ingestModelCalls(modelCalls: $modelCalls) {{ {RESULT} }} }}"""
 REGISTER_TOOLS = (
     f"mutation ($tools: [ToolInput!]!) {{ registerTools(tools: $tools) {{ {RESULT} }} }}"
 )
@@ -74,6 +77,12 @@ class Server:
 
     async def ingest(self, calls):
         return await self.sender.value(INGEST_CALLS, calls=calls)
+
+    async def ingest_tasks(self, tasks):
+        return await self.sender.value(INGEST_TASKS, tasks=tasks)
+
+    async def ingest_model_calls(self, model_calls):
+        return await self.sender.value(INGEST_MODEL_CALLS, modelCalls=model_calls)
 
     async def register(self, schema_bytes):
         tools = [{"name": name, "schemaBytes": size} for name, size in schema_bytes.items()]

@@ -15,6 +15,7 @@ from app.db.database import Database
 from app.db.nightly import pass_days
 from app.domain.clock import utc_now
 from app.domain.jobs import JobName, Unit
+from app.evasion.job import watch_identities
 from app.nightly import last_finished_day, walk_day
 from app.schedule.table import JOBS
 from tests.support.api import Api
@@ -152,9 +153,14 @@ class Deployment:
         for day in await self.due_days(server, now):
             await walk_day(self.db, int(server.id), day, now or utc_now())
 
+    async def identities(self, server, now=None):
+        now = now or utc_now()
+        return await watch_identities(self.db, int(server.id), now, now)
+
     async def before_cleanup(self, server, now=None):
         """Every job that cleanup waits for."""
         await self.nightly(server, now)
+        await self.identities(server, now)
 
     async def alerts(self, server, now=None):
         return await self._run(JobName.ALERTS, server, now)

@@ -8,6 +8,7 @@ from msgspec.structs import astuple
 from sqlalchemy import (
     ARRAY,
     BigInteger,
+    Exists,
     Select,
     any_,
     delete,
@@ -26,11 +27,13 @@ from app.db.tables import (
     detection_progress,
     identities,
     identity_hours,
+    model_calls,
     server_days,
     server_hours,
     sessions,
 )
-from app.domain.clock import HOUR
+from app.domain.calls import Result
+from app.domain.clock import DAY, HOUR
 from app.domain.columns import Columns
 from app.domain.evasion.hours import IdentityHour
 from app.domain.jobs import Unit
@@ -62,10 +65,18 @@ async def due_hours(connection: Connection, server_id: int, until: datetime) -> 
     return list(await connection.scalars(query))
 
 
+def _sealed(server_id: int, hour: datetime) -> Exists:
+    day = select(server_days.c.day).filter_by(server_id=server_id, day=hour.date(), sealed=True)
+    return day.exists()
+
+
+async def is_sealed(connection: Connection, server_id: int, hour: datetime) -> bool:
+    return bool(await connection.scalar(select(_sealed(server_id, hour))))
+
+
 async def hour_state(connection: Connection, server_id: int, hour: datetime) -> tuple[int, bool]:
     """The hour's version, and whether its figures have to be assigned."""
-    sealed = select(server_days.c.day).filter_by(server_id=server_id, day=hour.date(), sealed=True)
-    query = select(server_hours.c.version, _due & ~sealed.exists())
+    query = select(server_hours.c.version, _due & ~_sealed(server_id, hour))
     row = (await connection.execute(query.filter_by(server_id=server_id, hour=hour))).first()
     return (row[0], row[1]) if row else (0, False)
 
@@ -94,10 +105,20 @@ async def stream_events(
 async def sessions_begun_before(
     connection: Connection, server_id: int, keys: list[int], hour: datetime
 ) -> list[int]:
-    query = select(sessions.c.key).filter_by(server_id=server_id)
-    query = query.where(sessions.c.key == any_(literal(keys, ARRAY(BigInteger))))
+    wanted = any_(literal(keys, ARRAY(BigInteger)))
+    called = select(sessions.c.key).filter_by(server_id=server_id).where(sessions.c.key == wanted)
     # The addition keeps the planner off the index by time, which would read every older session.
-    return list(await connection.scalars(query.where(sessions.c.started_at + HOUR < hour + HOUR)))
+    called = called.where(sessions.c.started_at + HOUR < hour + HOUR)
+    # A failed model call begins a session too. They have no index by session, hence the bound.
+    model = model_calls.c
+    failed = select(model.session_key).where(
+        model.server_id == server_id,
+        model.started_at >= hour - DAY,
+        model.started_at < hour,
+        model.result > int(Result.EMPTY),
+        model.session_key == wanted,
+    )
+    return list(await connection.scalars(union(called, failed)))
 
 
 async def assign_hour(
