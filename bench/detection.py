@@ -84,7 +84,8 @@ async def _quiet_weeks(deployment: Deployment, admin: Api, options: Options) -> 
         await stage.judge(hour_end)
 
     incidents = await stage.incidents()
-    weeks = Counter(_habit(agent.name) for agent in regulars * _QUIET_WEEKS) | {"newcomer": 0}
+    weeks = Counter(_habit(agent.name) for agent in regulars * _QUIET_WEEKS)
+    weeks["newcomer"] = 0
     found = Counter((_habit(one["identity"]), one["severity"]) for one in incidents)
     by_habit = [
         {
