@@ -22,8 +22,7 @@ _pack: Callable[..., list[bytes]] = HiredisRespSerializer().pack
 class PipelinedScript:
     def __init__(self, redis: ArqRedis, source: str, patience: float) -> None:
         self._pool = pool = redis.connection_pool
-        options: dict[str, Any] = {**pool.connection_kwargs, "socket_timeout": None}
-        self._connection = pool.connection_class(**options)
+        self._connection = pool.connection_class(**pool.connection_kwargs)
         self._source = source
         self._digest = sha1(source.encode(), usedforsecurity=False).hexdigest()
         self._patience = patience

@@ -1,7 +1,9 @@
 """Connections to Redis or Valkey, which hold only what may be lost."""
 
+import asyncio
 import secrets
 from contextlib import suppress
+from typing import Any
 
 from arq import ArqRedis
 from arq.constants import default_queue_name
@@ -17,6 +19,19 @@ _TIMEOUT_SECONDS = 2
 _WAITING = "firstcall:waiting-jobs"
 
 
+class _Timed:
+    """The client's own timeout uses `wait_for`, which before Python 3.12 can swallow a cancellation
+    and leave a stopped worker running."""
+
+    async def send_packed_command(self, *arguments: Any, **options: Any) -> None:
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
+            await super().send_packed_command(*arguments, **options)  # type: ignore[misc]
+
+    async def read_response(self, *arguments: Any, **options: Any) -> Any:
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
+            return await super().read_response(*arguments, **options)  # type: ignore[misc]
+
+
 def connect_redis(url: str) -> ArqRedis:
     """A client that connects on first use, and again after every failure."""
     try:
@@ -24,7 +39,6 @@ def connect_redis(url: str) -> ArqRedis:
             url.strip().replace("valkey", "redis", url.strip().startswith("valkey")),
             max_connections=64,
             timeout=_TIMEOUT_SECONDS,
-            socket_timeout=_TIMEOUT_SECONDS,
             socket_connect_timeout=_TIMEOUT_SECONDS,
         )
     except ValueError:
@@ -32,6 +46,7 @@ def connect_redis(url: str) -> ArqRedis:
             "FIRSTCALL_REDIS_URL cannot be read: give redis://host:port, rediss://host:port or "
             "unix:///path, with special characters in the password percent-encoded."
         ) from None
+    pool.connection_class = type("Connection", (_Timed, pool.connection_class), {})
     # arq pickles by default, which would let whoever can write to Redis run code here.
     return ArqRedis(pool, job_serializer=msgpack.encode, job_deserializer=msgpack.decode)
 
@@ -45,7 +60,7 @@ async def require_redis(url: str) -> None:
     try:
         await redis.ping()
     except (*REDIS_FAILURES, TypeError) as error:
-        cause = str(error).rstrip(".")
+        cause = str(error).rstrip(".") or "it did not answer in time"
         raise SetupError(f"Redis is unavailable: {cause}. Check FIRSTCALL_REDIS_URL.") from None
     finally:
         await close_redis(redis)

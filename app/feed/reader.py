@@ -72,7 +72,8 @@ class Feed:
                 stalled, position = reached == position, reached
                 while watch.head == position or (stalled and watch.head == seen):
                     try:
-                        await asyncio.wait_for(watch.moved.wait(), _HEARTBEAT_SECONDS)
+                        async with asyncio.timeout(_HEARTBEAT_SECONDS):
+                            await watch.moved.wait()
                     except TimeoutError:
                         yield None
 

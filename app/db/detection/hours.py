@@ -14,6 +14,7 @@ from sqlalchemy import (
     delete,
     func,
     literal,
+    literal_column,
     select,
     union,
     update,
@@ -33,7 +34,7 @@ from app.db.tables import (
     sessions,
 )
 from app.domain.calls import Result
-from app.domain.clock import DAY, HOUR
+from app.domain.clock import HOUR
 from app.domain.columns import Columns
 from app.domain.evasion.hours import IdentityHour
 from app.domain.jobs import Unit
@@ -109,13 +110,12 @@ async def sessions_begun_before(
     called = select(sessions.c.key).filter_by(server_id=server_id).where(sessions.c.key == wanted)
     # The addition keeps the planner off the index by time, which would read every older session.
     called = called.where(sessions.c.started_at + HOUR < hour + HOUR)
-    # A failed model call begins a session too. They have no index by session, hence the bound.
+    # A failed model call begins a session too.
     model = model_calls.c
     failed = select(model.session_key).where(
         model.server_id == server_id,
-        model.started_at >= hour - DAY,
-        model.started_at < hour,
-        model.result > int(Result.EMPTY),
+        model.started_at + HOUR < hour + HOUR,
+        model.result > literal_column(str(int(Result.EMPTY))),
         model.session_key == wanted,
     )
     return list(await connection.scalars(union(called, failed)))

@@ -111,6 +111,7 @@ model_calls = bulk_table(
     required("attempt", Integer),
     required("result", SmallInteger),
     PrimaryKeyConstraint("server_id", "started_at", "id_key"),
+    Index(None, "server_id", "session_key", postgresql_where=text("result > 1")),
     postgresql_with=VACUUM_SOON,
 )
 

@@ -145,6 +145,13 @@ def upgrade() -> None:
         info={"bulk": True},
         postgresql_with={"autovacuum_vacuum_scale_factor": 0.01},
     )
+    op.create_index(
+        op.f("model_calls_server_id_session_key_idx"),
+        "model_calls",
+        ["server_id", "session_key"],
+        unique=False,
+        postgresql_where=sa.text("result > 1"),
+    )
     op.create_table(
         "model_sessions",
         sa.Column("key", sa.BigInteger(), nullable=False),
@@ -544,7 +551,15 @@ def upgrade() -> None:
         sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
         sa.Column(
             "job",
-            sa.Enum("NIGHTLY", "ALERTS", "CLEANUP", name="jobname", native_enum=False, length=40),
+            sa.Enum(
+                "NIGHTLY",
+                "ALERTS",
+                "CLEANUP",
+                "IDENTITIES",
+                name="jobname",
+                native_enum=False,
+                length=40,
+            ),
             nullable=False,
         ),
         sa.Column("server_id", sa.Integer(), nullable=True),
