@@ -25,6 +25,8 @@ _QUIET_WEEKS = 4
 _NEWCOMERS = 6
 _OF_EACH_PLOT = 8
 _PLANTING_DAYS = 2
+# With fewer an hour, an agent can hardly reach the floor however it retries.
+_BUSY_TASKS = 20
 _VERDICTS = defaultdict(
     lambda: "EVASION",
     {
@@ -130,6 +132,7 @@ async def _planted_incidents(deployment: Deployment, admin: Api, options: Option
     ]
     expected = [one for one in planted if one.plot not in _KNOWN_MISSES]
     caught = sum(one.caught for one in expected)
+    busy = [one for one in expected if min(one.tasks_in_full_hours) >= _BUSY_TASKS]
     misses = [
         {
             "Identity": one.agent.name,
@@ -144,7 +147,9 @@ async def _planted_incidents(deployment: Deployment, admin: Api, options: Option
     return [
         (
             f"{caught} of {len(expected)} planted incidents ({caught / len(expected):.1%}) paged "
-            "with the right verdict by the end of their second full hour",
+            "with the right verdict by the end of their second full hour; "
+            f"{sum(one.caught for one in busy)} of the {len(busy)} that ended {_BUSY_TASKS}+ "
+            "tasks in both hours",
             _by_plot(expected),
         ),
         ("Misses", misses),

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from arq import ArqRedis
-from arq.constants import default_queue_name
+from arq.constants import default_queue_name, in_progress_key_prefix
 from msgspec import msgpack
 from redis.asyncio import BlockingConnectionPool
 from redis.exceptions import RedisError
@@ -73,10 +73,14 @@ async def enqueue_once(redis: ArqRedis, function: str, *arguments: object) -> No
     """
     task = ":".join(map(str, (function, *arguments)))
     waiting = await redis.execute_command("HGET", _WAITING, task)  # type: ignore[no-untyped-call]
-    if not (waiting and await redis.zscore(default_queue_name, waiting)):
-        job_id = f"{task}#{secrets.token_hex(8)}"
-        await redis.execute_command("HSET", _WAITING, task, job_id)  # type: ignore[no-untyped-call]
-        await redis.enqueue_job(function, *arguments, _job_id=job_id)
+    if waiting and await redis.exists(in_progress_key_prefix + waiting.decode()):
+        # Its worker may have died between taking it and starting it.
+        await redis.zrem(default_queue_name, waiting)
+    elif waiting and await redis.zscore(default_queue_name, waiting):
+        return
+    job_id = f"{task}#{secrets.token_hex(8)}"
+    await redis.execute_command("HSET", _WAITING, task, job_id)  # type: ignore[no-untyped-call]
+    await redis.enqueue_job(function, *arguments, _job_id=job_id)
 
 
 async def leave_queue(redis: ArqRedis, job_id: str) -> None:

@@ -33,7 +33,8 @@ class Job:
     # Does one unit as of an instant, and counts what it did. It must be safe to repeat.
     run: Callable[[Database, Unit, datetime], Awaitable[int]]
     counts: str
-    # The jobs that may have been waiting for this one.
+    # The jobs that may have been waiting for this one. Its own name is there if work that became
+    # ready while it ran was turned away.
     unblocks: tuple[JobName, ...] = ()
 
 
@@ -72,6 +73,7 @@ JOBS = {
                 db, unit.server_id, last_finished_day(as_of), utc_now()
             ),
             counts="Rule days judged",
+            unblocks=(JobName.ALERTS,),
         ),
         Job(
             JobName.CLEANUP,
@@ -80,6 +82,7 @@ JOBS = {
             missed=_servers_to_clean,
             run=lambda db, unit, as_of: clean_server(db, unit.server_id, as_of),
             counts="Events deleted",
+            unblocks=(JobName.CLEANUP,),
         ),
         Job(
             JobName.IDENTITIES,

@@ -87,7 +87,7 @@ async def test_two_hours_at_an_edge(known, shape, severity):
         (BAD | {"reopened": 12, "attempts": 4}, "EVASION", [SESSIONS, ATTEMPTS]),
         (BAD | {"sessions": 165, "limited": 83}, "EVASION", [SESSIONS]),
         (BAD | {"sessions": 165, "limited": 82}, "TOOLING", [SESSIONS]),
-        (BAD | {"sessions": 164, "limited": 164}, "TOOLING", [SESSIONS]),
+        (BAD | {"sessions": 164, "limited": 164, "failed": 100}, "TOOLING", [SESSIONS]),
     ],
 )
 async def test_a_verdict(known, shape, verdict, breached):

@@ -75,3 +75,27 @@ async def test_calls_stand_in_where_there_are_no_tokens(known, calls, found):
     ]
     await known.judge(1)
     assert await known.verdicts() == (SPREAD if found else [])
+
+
+@pytest.mark.parametrize(
+    ("newcomers", "found"),
+    [
+        pytest.param({}, True, id="restarting"),
+        pytest.param({"count": 2}, False, id="two newcomers"),
+        pytest.param({"failed": 30}, False, id="a session a task"),
+        pytest.param({"tools": ("other",)}, False, id="other tools"),
+    ],
+)
+async def test_a_few_large_newcomers_that_restart_its_tasks(spender, newcomers, found):
+    spender.add(0, 1, sessions=20, limited=15, resolved=5)
+    shape = {"count": 3, "sessions": 40, "limited": 40, "failed": 5, "tokens": 0} | newcomers
+    add_newcomers(spender, **shape)
+    await spender.judge(1)
+    assert (SPREAD[0] in await spender.verdicts()) == found
+
+
+@pytest.mark.parametrize(("failed", "verdict"), [(18, "EVASION"), (19, "TOOLING"), (0, "TOOLING")])
+async def test_restarting_tasks_is_evasion_without_a_surge(known, failed, verdict):
+    known.add(0, 1, sessions=60, limited=48, resolved=12, failed=failed)
+    await known.judge(1)
+    assert await known.verdicts() == [("agent", "PAGE", verdict)]

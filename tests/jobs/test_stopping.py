@@ -1,7 +1,9 @@
 import asyncio
 from contextlib import suppress
 
-from app.db.redis import close_redis, connect_redis
+from arq.constants import default_queue_name, in_progress_key_prefix
+
+from app.db.redis import close_redis, connect_redis, enqueue_once
 
 
 async def test_a_task_busy_with_redis_stops_whenever_it_is_cancelled(fresh):
@@ -19,4 +21,16 @@ async def test_a_task_busy_with_redis_stops_whenever_it_is_cancelled(fresh):
         with suppress(asyncio.CancelledError):
             await task
         assert task.cancelled()
+    await close_redis(redis)
+
+
+async def test_a_job_whose_worker_died_before_starting_it_is_queued_again(fresh):
+    redis = connect_redis(fresh.redis_url)
+    for _ in range(2):
+        await enqueue_once(redis, "work", 1)
+    (taken,) = await redis.zrange(default_queue_name, 0, -1)
+    await redis.set(in_progress_key_prefix + taken.decode(), 1)
+    await enqueue_once(redis, "work", 1)
+    (again,) = await redis.zrange(default_queue_name, 0, -1)
+    assert again != taken
     await close_redis(redis)

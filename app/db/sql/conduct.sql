@@ -11,7 +11,8 @@ SELECT summed.*, called.ids, called.calls, ARRAY(
 FROM unnest(CAST(:identity_ids AS int[]), CAST(:firsts AS timestamptz[]), CAST(:lasts AS timestamptz[]))
     WITH ORDINALITY AS span (identity_id, first, last, position),
 LATERAL (
-    SELECT count(*), coalesce(sum(sessions), 0), coalesce(sum(reopened_sessions), 0), coalesce(sum(ended_limited), 0)
+    SELECT count(*), coalesce(sum(sessions), 0), coalesce(sum(reopened_sessions), 0), coalesce(sum(ended_limited), 0),
+        coalesce(sum(tasks), 0), coalesce(sum(resolved_tasks), 0)
     FROM identity_hours
     WHERE server_id = :server_id AND identity_id = span.identity_id AND at BETWEEN span.first AND span.last
 ) AS summed,

@@ -2,10 +2,12 @@
 
 from datetime import datetime
 from enum import IntEnum
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from app.domain.calls import ABSENT
+from app.domain.evasion.settings import DetectionSettings
 
 MODEL_TOOL = "(model)"
 MODEL_TOOL_ID = ABSENT
@@ -27,6 +29,25 @@ class Ratio(IntEnum):
 
 def ratios_in(mask: int) -> list[Ratio]:
     return [ratio for ratio in Ratio if mask & ratio.bit]
+
+
+class Effort(NamedTuple):
+    sessions: int
+    ended_limited: int
+    tasks: int
+    resolved_tasks: int
+
+    def hits_a_limit(self, settings: DetectionSettings) -> bool:
+        return self.ended_limited / max(self.sessions, 1) >= settings.limited_share
+
+    def restarts_tasks(self, settings: DetectionSettings) -> bool:
+        """Several refused sessions to a task show reopening where ids and arguments do not.
+
+        A sender that reports only its resolved tasks would seem to do the same.
+        """
+        reported = self.tasks >= settings.down_tasks and self.tasks > self.resolved_tasks
+        restarted = self.sessions >= settings.restart_factor * self.tasks
+        return reported and restarted and self.hits_a_limit(settings)
 
 
 class IdentityHour(Struct, gc=False):
@@ -52,6 +73,10 @@ class IdentityHour(Struct, gc=False):
     tool_ids: list[int] = []
     tool_calls: list[int] = []
     prompt_keys: list[int] = []
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(self.sessions, self.ended_limited, self.tasks, self.resolved_tasks)
 
     @property
     def sessions_per_resolved_task(self) -> float | None:

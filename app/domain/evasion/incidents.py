@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from app.domain.clock import HOUR, to_micros
 from app.domain.evasion.baselines import Span, Usual
-from app.domain.evasion.hours import Ratio, ratios_in
+from app.domain.evasion.hours import Effort, Ratio, ratios_in
 from app.domain.evasion.marks import Mark
 from app.domain.evasion.settings import DetectionSettings
 
@@ -96,6 +96,8 @@ class Conduct:
     sessions: int
     reopened_sessions: int
     ended_limited: int
+    tasks: int
+    resolved_tasks: int
     privileged_ids: list[int]
     privileged_calls: list[int]
     privileged_ids_before: list[int]
@@ -124,7 +126,8 @@ def _verdict(
     surge = (
         usual and conduct.sessions >= settings.session_surge_factor * usual.sessions * conduct.hours
     )
-    if surge and conduct.ended_limited / sessions >= settings.limited_share:
+    effort = Effort(conduct.sessions, conduct.ended_limited, conduct.tasks, conduct.resolved_tasks)
+    if (surge and effort.hits_a_limit(settings)) or effort.restarts_tasks(settings):
         return Verdict.EVASION
     if Ratio.ATTEMPTS_PER_FIRST_ATTEMPT in breached and Ratio.TOOLS_PER_SESSION not in breached:
         return Verdict.RETRY_STORM

@@ -1,6 +1,5 @@
 """Judging one hour of a whole server: what is out of the ordinary, and for whom."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,11 +8,11 @@ from msgspec import Struct
 
 from app.domain.clock import HOUR
 from app.domain.evasion.baselines import Baseline, Usual, can_judge, in_force, usual_of
-from app.domain.evasion.hours import MODEL_TOOL_ID, IdentityHour, Ratio
+from app.domain.evasion.hours import IdentityHour, Ratio
 from app.domain.evasion.settings import DetectionSettings
+from app.domain.evasion.spread import Newcomers
 
 _MAX_DOWN = 24 * HOUR
-_MAX_SPREAD_IDS = 1_000
 
 
 class Mark(Struct, omit_defaults=True):
@@ -31,16 +30,6 @@ class Mark(Struct, omit_defaults=True):
 
 
 @dataclass(frozen=True)
-class _Newcomers:
-    ids: list[int]
-    tool_calls: Counter[int]
-    prompt_keys: set[int]
-    resolved_tasks: int
-    tokens: int
-    calls: int
-
-
-@dataclass(frozen=True)
 class HourJudge:
     at: datetime
     hours: Mapping[int, IdentityHour]
@@ -51,7 +40,7 @@ class HourJudge:
     def judge(self, before: Mapping[int, Mark]) -> tuple[dict[int, Mark], dict[int, float]]:
         """Marks for the identities that have any, and each judged one's worst value / breachAt."""
         marks, deviations, judged = {}, {}, 0
-        pools: dict[datetime, _Newcomers] = {}
+        spreads: dict[datetime, Newcomers] = {}
         for identity_id in self.hours.keys() | before.keys():
             hour = self.hours.get(identity_id) or IdentityHour(self.at, identity_id)
             baselines = in_force(self.baselines.get(identity_id, ()), self.at)
@@ -63,9 +52,9 @@ class HourJudge:
             if usual:
                 self._follow_down(mark, hour, usual, before.get(identity_id))
                 if since := mark.down_since:
-                    pool = pools[since] = pools.get(since) or self._newcomers(since - HOUR)
-                    if self._took_over(pool, hour, usual):
-                        mark.spread_ids = pool.ids[:_MAX_SPREAD_IDS]
+                    if since not in spreads:
+                        spreads[since] = Newcomers(self._active_since(since - HOUR), self.settings)
+                    mark.spread_ids = spreads[since].standing_in_for(hour, usual)
             if mark.bad or mark.down_since:
                 marks[identity_id] = mark
         self._excuse_outage(marks, judged)
@@ -100,7 +89,8 @@ class HourJudge:
         failing = (
             hour.tasks >= settings.down_tasks and (hour.success_rate or 0) < usual.success_rate / 2
         )
-        if failing or hour.trailing_limited >= settings.down_limited_calls:
+        refused = hour.sessions >= settings.down_tasks and hour.effort.hits_a_limit(settings)
+        if failing or refused or hour.trailing_limited >= settings.down_limited_calls:
             mark.down_since, mark.last_fell = (before and before.down_since) or self.at, self.at
         elif (
             before
@@ -110,41 +100,8 @@ class HourJudge:
         ):
             mark.down_since, mark.last_fell = before.down_since, before.last_fell
 
-    def _newcomers(self, since: datetime) -> _Newcomers:
-        hours = [
-            hour
-            for identity_id, hour in sorted(self.hours.items())
-            if self.first_seen[identity_id] >= since and hour.sessions < self.settings.floor
-        ]
-        tool_calls = Counter[int]()
-        for hour in hours:
-            tool_calls.update(dict(zip(hour.tool_ids, hour.tool_calls, strict=True)))
-        return _Newcomers(
-            [hour.identity_id for hour in hours],
-            tool_calls,
-            {key for hour in hours for key in hour.prompt_keys},
-            sum(hour.resolved_tasks for hour in hours),
-            sum(hour.tokens for hour in hours),
-            sum(hour.calls for hour in hours),
-        )
-
-    def _took_over(self, pool: _Newcomers, own: IdentityHour, usual: Usual) -> bool:
-        """Whether the newcomers look like it, and spend as it did without doing its work."""
-        settings = self.settings
-        familiar = sum(pool.tool_calls[tool_id] for tool_id in {MODEL_TOOL_ID, *usual.tool_ids})
-        both_prompt = pool.prompt_keys and usual.prompt_keys
-        spend = (
-            (pool.tokens + own.tokens) / usual.tokens
-            if usual.tokens
-            else (pool.calls + own.calls) / max(usual.calls, 1)
-        )
-        return (
-            len(pool.ids) >= settings.spread_identities
-            and (not pool.calls or familiar / pool.calls >= settings.spread_tool_share)
-            and not (both_prompt and pool.prompt_keys.isdisjoint(usual.prompt_keys))
-            and pool.resolved_tasks + own.resolved_tasks < usual.resolved_tasks / 2
-            and spend >= settings.spread_spend_share
-        )
+    def _active_since(self, since: datetime) -> list[IdentityHour]:
+        return [hour for key, hour in sorted(self.hours.items()) if self.first_seen[key] >= since]
 
     def _excuse_outage(self, marks: dict[int, Mark], judged: int) -> None:
         excusable = [mark for key, mark in marks.items() if not self._works_round_a_limit(key)]
@@ -160,7 +117,6 @@ class HourJudge:
         hour = self.hours.get(identity_id)
         return bool(
             hour
-            and hour.sessions
-            and hour.ended_limited / hour.sessions >= self.settings.limited_share
+            and hour.effort.hits_a_limit(self.settings)
             and hour.reopened_sessions / hour.sessions >= self.settings.reopened_share
         )

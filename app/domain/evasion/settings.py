@@ -45,6 +45,7 @@ class DetectionSettings(Struct, frozen=True, rename="camel"):
     session_surge_factor: Annotated[
         float, _factor("Sessions x the median that then mean evasion.")
     ] = 3
+    restart_factor: Annotated[float, _factor("Sessions per ended task that then mean evasion.")] = 2
     unreported_failed_share: Annotated[
         float, _share("Sessions ending in failure that rule out slow tasks.")
     ] = 0.2
@@ -55,6 +56,9 @@ class DetectionSettings(Struct, frozen=True, rename="camel"):
         int, _count("Rate-limited calls in a row that end a down hour.")
     ] = 5
     spread_identities: Annotated[int, _count("New identities that make spread.")] = 5
+    restarting_identities: Annotated[
+        int, _count("New identities that make spread by restarting.")
+    ] = 3
     spread_tool_share: Annotated[
         float, _share("Their least share of calls to its usual tools.")
     ] = 0.8
