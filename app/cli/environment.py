@@ -11,7 +11,7 @@ from app.db.database import Database
 from app.db.migrate import migrate
 from app.db.redis import require_redis
 from app.db.servers import list_servers
-from app.domain.errors import NotFound
+from app.domain.errors import BadInput, NotFound
 from app.domain.servers import Server
 from app.settings import Settings, load_settings
 
@@ -51,10 +51,15 @@ def run_command(work: Callable[[Database], Awaitable[T]]) -> T:
         return with_database(settings, work)
 
 
-async def server_named(db: Database, name: str) -> Server:
+async def server_named(db: Database, name: str | None) -> Server:
+    """With no name, the only server."""
     servers = {server.name: server for server in await list_servers(db)}
+    known = ", ".join(map(repr, servers)) or "none"
+    if name is None:
+        if len(servers) != 1:
+            raise BadInput(f"Name a server with --server (there are: {known}).")
+        (name,) = servers
     if name not in servers:
-        known = ", ".join(map(repr, servers)) or "none"
         raise NotFound(
             f"No server is named {name!r} (there are: {known}). "
             "Add one with `firstcall servers create NAME`."

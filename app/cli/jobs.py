@@ -21,7 +21,7 @@ from app.schedule.runner import record_start, run_units
 from app.schedule.table import JOBS, Job
 from app.settings import load_settings
 
-_DAY = click.DateTime(["%Y-%m-%d"])
+DAY_OPTION = click.DateTime(["%Y-%m-%d"])
 
 
 @click.command()
@@ -66,9 +66,11 @@ def _run_and_exit(name: JobName, *, deliver: bool = False) -> None:
 
 
 @jobs.command()
-@click.option("--from", "first", type=_DAY, metavar="DAY", help="Walk again from this UTC day.")
 @click.option(
-    "--to", "last", type=_DAY, metavar="DAY", help="Up to this one; yesterday by default."
+    "--from", "first", type=DAY_OPTION, metavar="DAY", help="Walk again from this UTC day."
+)
+@click.option(
+    "--to", "last", type=DAY_OPTION, metavar="DAY", help="Up to this one; yesterday by default."
 )
 def nightly(first: datetime | None, last: datetime | None) -> None:
     """Compute retries, first-call success and tool pairs for every day that is due."""

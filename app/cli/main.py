@@ -5,11 +5,22 @@ import sys
 
 import click
 
-from app.cli import admin, jobs, serve
+from app.cli import admin, jobs, serve, transfer
 from app.domain.errors import FirstcallError
 
 
-@click.group(commands=[serve.serve, jobs.worker, admin.keys, admin.servers, admin.db, jobs.jobs])
+@click.group(
+    commands=[
+        serve.serve,
+        jobs.worker,
+        admin.keys,
+        admin.servers,
+        admin.db,
+        jobs.jobs,
+        transfer.import_events,
+        transfer.export,
+    ]
+)
 @click.version_option(package_name="firstcall")
 def firstcall() -> None:
     """Analytics for MCP servers and the agents that call them."""

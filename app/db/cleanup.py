@@ -17,12 +17,19 @@ _LEFT_TO_DELETE = _days.sealed & ~_days.cleaned
 
 def _expired(today: date) -> ColumnElement[bool]:
     past_retention = _days.day < literal(today, Date) - servers.c.retention_days
-    return past_retention & (_days.calls + _days.tasks + _days.model_calls > 0) & ~_days.sealed
+    held = func.coalesce(servers.c.sealing_held_through >= today, False)
+    return (
+        past_retention & ~held & (_days.calls + _days.tasks + _days.model_calls > 0) & ~_days.sealed
+    )
 
 
 def _days_where(server_id: int, condition: ColumnElement[bool]) -> Select[date]:
     query = select(_days.day).join(servers).where(servers.c.id == server_id, condition)
     return query.order_by(_days.day)
+
+
+async def hold_sealing(db: Database, server_id: int, through: date | None) -> None:
+    await db.rows(update(servers).filter_by(id=server_id).values(sealing_held_through=through))
 
 
 async def servers_to_clean(db: Database, today: date) -> list[int]:

@@ -1,7 +1,7 @@
 """Text from outside, made safe to store and to compare."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -15,6 +15,8 @@ MAX_TEXT_LENGTH = 256
 # PostgreSQL text can hold neither NUL nor a lone surrogate.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SIGN_BIT = 1 << 63
+_WRITTEN_KEY = "firstcall:"
+_WRITTEN_KEY_DIGITS = re.compile(_WRITTEN_KEY + "([89a-f][0-9a-f]{15})")
 
 
 def is_storable(text: str) -> bool:
@@ -47,6 +49,21 @@ def keys_of(texts: Iterable[str | None]) -> Array:
     """An 8-byte key for each text. Keys are negative, so none equals a row id or ABSENT."""
     digests = [xxh3_64_intdigest(text.encode()) | _SIGN_BIT if text else ABSENT for text in texts]
     return np.array(digests, np.uint64).view(np.int64)
+
+
+def key_as_text(key: int) -> str | None:
+    """How an export writes a text of which only the key was kept."""
+    return None if key == ABSENT else f"{_WRITTEN_KEY}{key % 2**64:016x}"
+
+
+def restored_keys_of(texts: Sequence[str | None]) -> Array:
+    """As `keys_of`, but what `key_as_text` wrote becomes the key that it was."""
+    keys = keys_of(texts)
+    if _WRITTEN_KEY in "".join(filter(None, texts)):
+        for row, text in enumerate(texts):
+            if text and (written := _WRITTEN_KEY_DIGITS.fullmatch(text)):
+                keys[row] = int(written[1], 16) - 2**64
+    return keys
 
 
 def key_of(text: str) -> int:

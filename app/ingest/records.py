@@ -72,13 +72,13 @@ def screen_calls(items: Items, now: datetime) -> Batch:
         "started_at": screen.instant("started_at", now),
         "duration_ms": screen.number("duration_ms", 0, MAX_DURATION_MS),
         "result": screen.choice("outcome", _RESULTS),
-        "id_key": keys_of(screen.text("id")),
+        "id_key": screen.key("id"),
         "session": screen.name("session_id"),
         "client": screen.name("client_name", default=UNKNOWN_CLIENT),
         "response_bytes": screen.number("response_bytes", 0, absent=NO_SIZE),
-        "args_key": keys_of(screen.text("args_hash")),
+        "args_key": screen.key("args_hash"),
         "identity": screen.name("identity"),
-        "task_key": keys_of(screen.text("task_id")),
+        "task_key": screen.key("task_id"),
         "attempt": screen.number("attempt", 1, absent=ABSENT),
     }
     columns["session_key"] = keys_of(columns["session"].tolist())
@@ -91,7 +91,7 @@ def screen_tasks(items: Items, now: datetime) -> Batch:
     screen = Screen(items)
     return screen.batch(
         {
-            "id_key": keys_of(screen.text("id", required=True)),
+            "id_key": screen.key("id", required=True),
             "identity": screen.name("identity", required=True),
             "ended_at": screen.instant("ended_at", now),
             "result": screen.choice("outcome", TASK_RESULTS),
@@ -105,14 +105,14 @@ def screen_model_calls(items: Items, now: datetime) -> Batch:
         "started_at": screen.instant("started_at", now),
         "input_tokens": screen.number("input_tokens", 0),
         "output_tokens": screen.number("output_tokens", 0),
-        "id_key": keys_of(screen.text("id")),
+        "id_key": screen.key("id"),
         "identity": screen.name("identity"),
         "session": screen.name("session_id"),
-        "task_key": keys_of(screen.text("task_id")),
+        "task_key": screen.key("task_id"),
         "model": screen.name("model"),
         "result": screen.choice("outcome", _RESULTS | dict.fromkeys((None, ""), int(Result.OK))),
         "attempt": screen.number("attempt", 1, absent=ABSENT),
-        "prompt_key": keys_of(screen.text("prompt_hash")),
+        "prompt_key": screen.key("prompt_hash"),
     }
     columns["session_key"] = keys_of(columns["session"].tolist())
     return screen.batch(columns)

@@ -14,7 +14,7 @@ import numpy as np
 from app.domain.clock import HOUR_US, SECOND_US, midnight, parse_instant, to_micros
 from app.domain.columns import Array, Columns, take
 from app.domain.notes import RejectionReason
-from app.domain.text import MAX_TEXT_LENGTH, is_storable, storable
+from app.domain.text import MAX_TEXT_LENGTH, is_storable, keys_of, storable
 from app.ingest.results import Rejection
 
 MAX_INT = 2**31 - 1
@@ -37,6 +37,7 @@ class Items:
     # Items that the adapter could not turn into records.
     rejected: Sequence[Rejection] = ()
     spell: Callable[[str], str] = camel_case
+    keys_of: Callable[[Sequence[str | None]], Array] = keys_of
 
 
 @dataclass
@@ -70,6 +71,9 @@ class Screen:
         if not is_storable("".join(present)):
             return [text and storable(text) for text in texts]
         return texts
+
+    def key(self, field: str, *, required: bool = False) -> Array:
+        return self._items.keys_of(self.text(field, required=required))
 
     def name(self, field: str, *, required: bool = False, default: str = "") -> Array:
         texts = self.text(field, required=required)

@@ -35,6 +35,7 @@ servers = Table(
     Column("tools_changed_at", Instant),
     required("arrivals", BigInteger, "0"),
     Column("last_sealed_day", Date),
+    Column("sealing_held_through", Date),
 )
 
 deleted_servers = Table(

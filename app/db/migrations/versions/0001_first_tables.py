@@ -193,6 +193,7 @@ def upgrade() -> None:
         sa.Column("tools_changed_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("arrivals", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("last_sealed_day", sa.Date(), nullable=True),
+        sa.Column("sealing_held_through", sa.Date(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("servers_pkey")),
         sa.UniqueConstraint("name", name=op.f("servers_name_key")),
     )
