@@ -156,3 +156,19 @@ async def test_an_outage_is_one_page(story, server, admin, queued, hit, quiet, e
     assert await queued() == []
     listed = (await server.read("outages { nodes { startedAt endedAt } }"))["outages"]["nodes"]
     assert [tuple(map(story.number, one.values())) for one in listed] == [(0, 3)] * outage
+
+
+@pytest.mark.parametrize(("failing_sessions", "outages"), [(0, 0), (20, 1)])
+async def test_a_partial_outage_pages_nobody(story, server, admin, failing_sessions, outages):
+    """Two identities pass pageAt. The other three count only if their sessions fail as well."""
+    await admin.value(UPDATE, id=server.id, input={"baselineHours": 1, "baselineDays": 1})
+    for n, pattern in enumerate(["BB", "BB", "rr", "rr", "rr"]):
+        story.add(-1, identity=f"i{n}")
+        failures = {"reopened": failing_sessions} if pattern == "rr" else {}
+        story.tell(pattern, identity=f"i{n}", **failures)
+    await story.judge(1)
+    paged = [name for name, severity, _ in await story.verdicts() if severity == "PAGE"]
+    assert paged == ([] if outages else ["i0", "i1"])
+    assert (
+        len((await server.read("outages { nodes { startedAt } }"))["outages"]["nodes"]) == outages
+    )

@@ -104,14 +104,20 @@ class HourJudge:
         return [hour for key, hour in sorted(self.hours.items()) if self.first_seen[key] >= since]
 
     def _excuse_outage(self, marks: dict[int, Mark], judged: int) -> None:
-        excusable = [mark for key, mark in marks.items() if not self._works_round_a_limit(key)]
-        above = sum(bool(mark.above_page) for mark in excusable)
-        if (
-            above >= self.settings.outage_identities
-            and above / judged >= self.settings.outage_share
-        ):
-            for mark in excusable:
-                mark.in_outage, mark.above_page, mark.spread_ids = bool(mark.above_page), 0, []
+        excusable = {key: mark for key, mark in marks.items() if not self._works_round_a_limit(key)}
+        hit = {key for key, mark in excusable.items() if self._is_hit(key, mark)}
+        settings = self.settings
+        if len(hit) >= settings.outage_identities and len(hit) / judged >= settings.outage_share:
+            for key, mark in excusable.items():
+                mark.in_outage, mark.above_page, mark.spread_ids = key in hit, 0, []
+
+    def _is_hit(self, identity_id: int, mark: Mark) -> bool:
+        """A partial outage pushes few identities past pageAt, but fails everyone's sessions."""
+        if mark.above_page or not mark.above_breach:
+            return bool(mark.above_page)
+        hour = self.hours[identity_id]
+        failed = (hour.ended_failed - hour.ended_limited) / max(hour.sessions, 1)
+        return failed >= self.settings.outage_failed_share
 
     def _works_round_a_limit(self, identity_id: int) -> bool:
         hour = self.hours.get(identity_id)

@@ -49,8 +49,11 @@ class DetectionSettings(Struct, frozen=True, rename="camel"):
     unreported_failed_share: Annotated[
         float, _share("Sessions ending in failure that rule out slow tasks.")
     ] = 0.2
-    outage_identities: Annotated[int, _count("Identities above pageAt that make an outage.")] = 3
+    outage_identities: Annotated[int, _count("Identities hit that make an outage.")] = 3
     outage_share: Annotated[float, _share("Their least share of those judged.")] = 0.5
+    outage_failed_share: Annotated[
+        float, _share("Failed sessions with which a breach is a hit.")
+    ] = 0.1
     down_tasks: Annotated[int, _count("Ended tasks needed to call a success rate fallen.")] = 10
     down_limited_calls: Annotated[
         int, _count("Rate-limited calls in a row that end a down hour.")
