@@ -1,8 +1,13 @@
 """What ingest noted about a range of days."""
 
+from collections.abc import Mapping
+from datetime import date
+
 from sqlalchemy import func, select
 
 from app.db.database import Database
+from app.db.ingest import add_notes
+from app.db.locks import lock_server
 from app.db.tables import ingest_notes, server_days
 from app.domain.quality import DayFacts
 from app.domain.ranges import DayRange
@@ -24,3 +29,9 @@ async def note_counts(db: Database, server_id: int, days: DayRange) -> dict[str,
         ingest_notes.c.server_id == server_id, ingest_notes.c.day.between(days.first, days.last)
     )
     return {note: int(count) for note, count in await db.rows(query.group_by(ingest_notes.c.note))}
+
+
+async def count_notes(db: Database, server_id: int, day: date, notes: Mapping[str, int]) -> None:
+    async with db.transaction() as connection:
+        await lock_server(connection, server_id)
+        await add_notes(connection, server_id, day, notes)

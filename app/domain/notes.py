@@ -1,4 +1,4 @@
-"""What ingest counts for the operator: why items were rejected, and which names were folded."""
+"""What ingest counts for the operator: what it rejected, folded, ignored or cannot be sure of."""
 
 from enum import StrEnum
 
@@ -18,3 +18,5 @@ class Note(StrEnum):
     FOLDED_TOOLS = "FOLDED_TOOLS"
     FOLDED_CLIENTS = "FOLDED_CLIENTS"
     UNSURE_OUTCOMES = "UNSURE_OUTCOMES"
+    AGENT_SPANS_IGNORED = "AGENT_SPANS_IGNORED"
+    SERVER_SPANS_IGNORED = "SERVER_SPANS_IGNORED"

@@ -9,6 +9,7 @@ from app.domain.calls import OTHER
 from app.domain.counters import Counts
 from app.domain.metrics import Metric
 from app.domain.notes import Note, RejectionReason
+from app.domain.servers import ServerKind
 
 # Below this, a pattern in the traffic may be chance.
 _MIN_SAMPLE = 20
@@ -32,6 +33,7 @@ class FindingKind(StrEnum):
     ONE_IDENTITY = "ONE_IDENTITY"
     NO_TASKS = "NO_TASKS"
     UNSURE_OUTCOMES = "UNSURE_OUTCOMES"
+    WRONG_SERVER_KIND = "WRONG_SERVER_KIND"
     DAYS_DUE = "DAYS_DUE"
     REJECTED_ITEMS = "REJECTED_ITEMS"
     FOLDED_TOOLS = "FOLDED_TOOLS"
@@ -188,11 +190,24 @@ class DataQuality:
         yield noted(
             FindingKind.UNSURE_OUTCOMES,
             self.notes.get(Note.UNSURE_OUTCOMES, 0),
-            "{} calls came from a source on which a tool's returned error looks like success. "
-            "The firstcall-mcp middleware reports the true outcome.",
+            "{} calls came from spans that cannot tell failures apart: a crash looks like a tool's "
+            "error, as do bad arguments on the official SDK, and on FastMCP a returned error looks "
+            "like success. The firstcall-mcp middleware reports the true outcome.",
             Metric.ERROR_RATE,
             Metric.FIRST_CALL_RATE,
         )
+        for note, source, kind in (
+            (Note.AGENT_SPANS_IGNORED, "an agent", ServerKind.AGENT),
+            (Note.SERVER_SPANS_IGNORED, "an MCP server", ServerKind.MCP_SERVER),
+        ):
+            yield noted(
+                FindingKind.WRONG_SERVER_KIND,
+                0 if self.calls else self.notes.get(note, 0),
+                f"No call was counted, and {{}} tool spans were ignored because they come from "
+                f"{source}. Set this server's kind to {kind} with updateServer, or send them with "
+                "the key of a server of that kind.",
+                Metric.CALLS,
+            )
         yield noted(
             FindingKind.DAYS_DUE,
             len(self.due_days),

@@ -14,6 +14,7 @@ from app.services import open_services
 from app.settings import Settings
 from app.web import routes
 from app.web.graphql import GraphQLEndpoint
+from app.web.otlp import Traces
 
 
 def create_app(settings: Settings, stopping: asyncio.Event, *, run_worker: bool) -> Starlette:
@@ -40,6 +41,7 @@ def create_app(settings: Settings, stopping: asyncio.Event, *, run_worker: bool)
             Route("/graphql", cors if settings.cors_origins else graphql),
             WebSocketRoute("/graphql", graphql),
             Route("/v1/ingest", routes.ingest, methods=["POST"]),
+            Route("/v1/traces", Traces().post, methods=["POST"]),
             Route("/healthz", routes.healthz),
             Route("/readyz", routes.readyz),
         ],

@@ -1,5 +1,6 @@
 """Every table. Event and counter keys begin with the server id, which keeps sharding open."""
 
+from app.db.tables.agent_runs import run_spans
 from app.db.tables.alerting import alert_rules, alerts, channels, deliveries, delivery_attempts
 from app.db.tables.base import metadata
 from app.db.tables.detection import (
@@ -58,6 +59,7 @@ __all__ = [
     "model_sessions",
     "models",
     "outages",
+    "run_spans",
     "schema_changes",
     "server_days",
     "server_hours",

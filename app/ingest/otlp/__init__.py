@@ -1,0 +1,1 @@
+"""OpenTelemetry spans, translated into calls, model calls and tasks."""
