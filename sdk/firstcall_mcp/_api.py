@@ -63,6 +63,5 @@ class Api:
         for problem in reply.get("errors", ()):
             is_passing = problem.get("extensions", {}).get("code") == "UNAVAILABLE"
             raise (Unavailable if is_passing else Refused)(problem["message"])
-        answer: dict[str, Any]
-        (answer,) = reply["data"].values()
+        answer: dict[str, Any] = next(iter(reply["data"].values()))
         return answer

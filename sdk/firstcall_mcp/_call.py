@@ -23,12 +23,12 @@ def text(value: object) -> str | None:
 class Call:
     tool: str
     started_at: float
-    args_hash: str | None
-    client: str | None
-    session: str | None
     identity: str | None
-    task: str | None
-    attempt: int | None
+    args_hash: str | None = None
+    client: str | None = None
+    session: str | None = None
+    task: str | None = None
+    attempt: int | None = None
     seconds: float = 0
     outcome: Outcome = "OK"
     size: int | None = None

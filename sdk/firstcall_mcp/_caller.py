@@ -30,18 +30,18 @@ def authenticated(ctx: Context) -> str | None:
 def begin_call(ctx: Context, identify: Identify) -> Call:
     """Nothing has validated the request yet, so any part of it may have any type."""
     params, meta = ctx.params or {}, ctx.meta or {}
-    client = ctx.session.client_params
-    attempt = meta.get("firstcall/attempt")
-    return Call(
-        text(params.get("name")) or "(unknown)",
-        time(),
-        args_hash(params.get("arguments")),
-        text(client.client_info.name) if client else None,
-        text(_session(ctx) or meta.get("firstcall/sessionId")),
-        _identity(ctx, identify),
-        text(meta.get("firstcall/taskId")),
-        attempt if type(attempt) is int and 1 <= attempt <= _MAX_ATTEMPT else None,
-    )
+    call = Call(text(params.get("name")) or "(unknown)", time(), _identity(ctx, identify))
+    try:
+        call.args_hash = args_hash(params.get("arguments"))
+        call.task = text(meta.get("firstcall/taskId"))
+        if type(attempt := meta.get("firstcall/attempt")) is int and 1 <= attempt <= _MAX_ATTEMPT:
+            call.attempt = attempt
+        if client := ctx.session.client_params:
+            call.client = text(client.client_info.name)
+        call.session = text(_session(ctx) or meta.get("firstcall/sessionId"))
+    except Exception as error:
+        warn("A request could be read only in part: %s", type(error).__name__)
+    return call
 
 
 def _session(ctx: Context) -> object:
