@@ -5,12 +5,12 @@ from datetime import date
 
 from sqlalchemy import func, select
 
-from app.db.database import Database
-from app.db.ingest import add_notes
-from app.db.locks import lock_server
+from app.db.database import Database, sql
 from app.db.tables import ingest_notes, server_days
 from app.domain.quality import DayFacts
 from app.domain.ranges import DayRange
+
+_COUNT_NOTES = sql("count_notes")
 
 
 async def day_facts(db: Database, server_id: int, days: DayRange) -> DayFacts:
@@ -32,6 +32,5 @@ async def note_counts(db: Database, server_id: int, days: DayRange) -> dict[str,
 
 
 async def count_notes(db: Database, server_id: int, day: date, notes: Mapping[str, int]) -> None:
-    async with db.transaction() as connection:
-        await lock_server(connection, server_id)
-        await add_notes(connection, server_id, day, notes)
+    counted = {"notes": list(notes), "counts": list(notes.values())}
+    await db.rows(_COUNT_NOTES, {"server_id": server_id, "day": day} | counted)
