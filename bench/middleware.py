@@ -2,11 +2,9 @@
 
 import asyncio
 import json
-from collections.abc import Callable
-from contextlib import AsyncExitStack
-from itertools import cycle, islice, permutations
+from itertools import chain, permutations
 from statistics import median
-from time import perf_counter
+from time import perf_counter, process_time
 
 import mcpulse
 from firstcall_mcp import instrument
@@ -16,7 +14,7 @@ from mcp.server import MCPServer
 from bench.harness.options import Options
 from bench.harness.report import expect, print_table
 from bench.harness.stack import deployment as new_deployment
-from tests.support.api import Server
+from tests.support.api import Api
 
 _BARE, _OURS, _THEIRS = "none", "firstcall-mcp", "mcpulse-sdk"
 _ARGUMENTS = {"query": "open invoices", "filter": {"year": 2026, "tags": ["due", "large"]}}
@@ -35,50 +33,50 @@ def _new_server(rows: int) -> MCPServer:
 
 
 async def run(options: Options) -> None:
-    count = options.scaled(600) * options.rounds
-    table = []
     async with new_deployment() as deployment, deployment.serve() as admin:
-        for case, rows in _ROWS.items():
-            servers = {name: _new_server(rows) for name in (_BARE, _OURS, _THEIRS)}
-            ours, theirs = await admin.create_server(), await admin.create_server()
-            reporter = instrument(servers[_OURS], endpoint=admin.url, key=ours.sender.key)
-            mcpulse.watch(servers[_THEIRS], key=theirs.sender.key, endpoint=admin.url)
-            seconds = await _time_calls(servers, count)
-            for destination, flush in ((ours, reporter.flush), (theirs, mcpulse.flush_all)):
-                await _expect_stored(destination, flush, count)
-            added = {
-                name: median(times) - median(seconds[_BARE]) for name, times in seconds.items()
-            }
-            table += [
-                {
-                    "Case": case,
-                    "Middleware": name,
-                    "Median µs": median(seconds[name]) * 1e6,
-                    "Added µs": added[name] * 1e6,
-                    "Of mcpulse-sdk's": f"{added[name] / added[_THEIRS]:.0%}",
-                }
-                for name in servers
-            ]
-    print_table("A call in process, while both report to Firstcall", table)
+        table = [row for case in _ROWS for row in await _compare(admin, case, options)]
+    print_table("Microseconds added to a call in process, while reporting to Firstcall", table)
 
 
-async def _time_calls(servers: dict[str, MCPServer], count: int) -> dict[str, list[float]]:
-    """Call by call in changing order, so that the machine's load falls on each alike."""
-    seconds: dict[str, list[float]] = {name: [] for name in servers}
-    async with AsyncExitStack() as stack:
-        clients = {
-            name: await stack.enter_async_context(Client(server, validate_tool_results=False))
-            for name, server in servers.items()
+async def _compare(admin: Api, case: str, options: Options) -> list[dict[str, object]]:
+    servers = {name: _new_server(_ROWS[case]) for name in (_BARE, _OURS, _THEIRS)}
+    ours, theirs = await admin.create_server(), await admin.create_server()
+    reporter = instrument(servers[_OURS], endpoint=admin.url, key=ours.sender.key)
+    mcpulse.watch(servers[_THEIRS], key=theirs.sender.key, endpoint=admin.url)
+    flushes = {_BARE: lambda _: None, _OURS: reporter.flush, _THEIRS: mcpulse.flush_all}
+    count = options.scaled(300)
+    turns = list(permutations(servers)) * options.rounds
+    waits: dict[str, list[float]] = {name: [] for name in servers}
+    cpu: dict[str, list[float]] = {name: [] for name in servers}
+    # Short turns in every order, so that the machine's load falls on each alike.
+    for name in chain.from_iterable(turns):
+        async with Client(servers[name], validate_tool_results=False) as client:
+            before = process_time()
+            waits[name].append(median([await _time_call(client) for _ in range(count)]))
+            await asyncio.to_thread(flushes[name], 30)
+            cpu[name].append((process_time() - before) / count)
+    for destination in (ours, theirs):
+        expect("calls stored", (await destination.totals("calls"))["calls"], count * len(turns))
+    return [
+        {
+            "Case": case,
+            "Figure": figure,
+            "Bare call": median(seconds[_BARE]) * 1e6,
+            _OURS: _added(seconds, _OURS),
+            _THEIRS: _added(seconds, _THEIRS),
+            "Ratio": f"{_added(seconds, _OURS) / _added(seconds, _THEIRS):.0%}",
         }
-        for order in islice(cycle(permutations(clients)), count):
-            for name in order:
-                start = perf_counter()
-                result = await clients[name].call_tool("search", _ARGUMENTS)
-                seconds[name].append(perf_counter() - start)
-                expect("failed", result.is_error, False)
+        for figure, seconds in (("Median wait", waits), ("CPU, with sending", cpu))
+    ]
+
+
+def _added(seconds: dict[str, list[float]], name: str) -> float:
+    return median(a - b for a, b in zip(seconds[name], seconds[_BARE], strict=True)) * 1e6
+
+
+async def _time_call(client: Client) -> float:
+    start = perf_counter()
+    result = await client.call_tool("search", _ARGUMENTS)
+    seconds = perf_counter() - start
+    expect("failed", result.is_error, False)
     return seconds
-
-
-async def _expect_stored(server: Server, flush: Callable[[float], object], count: int) -> None:
-    await asyncio.to_thread(flush, 30)
-    expect("calls stored", (await server.totals("calls"))["calls"], count)
