@@ -10,6 +10,8 @@ import mcpulse
 from firstcall_mcp import instrument
 from mcp import Client
 from mcp.server import MCPServer
+from mcpulse.options import resolve_options
+from mcpulse.session import flush_all, stream_for
 
 from bench.harness.options import Options
 from bench.harness.report import expect, print_table
@@ -43,7 +45,8 @@ async def _compare(admin: Api, case: str, options: Options) -> list[dict[str, ob
     ours, theirs = await admin.create_server(), await admin.create_server()
     reporter = instrument(servers[_OURS], endpoint=admin.url, key=ours.sender.key)
     mcpulse.watch(servers[_THEIRS], key=theirs.sender.key, endpoint=admin.url)
-    flushes = {_BARE: lambda _: None, _OURS: reporter.flush, _THEIRS: mcpulse.flush_all}
+    stream = stream_for(resolve_options(theirs.sender.key, admin.url, True, False), print)
+    flushes = {_BARE: lambda _: None, _OURS: reporter.flush, _THEIRS: stream.buffer.flush}
     count = options.scaled(300)
     turns = list(permutations(servers)) * options.rounds
     waits: dict[str, list[float]] = {name: [] for name in servers}
@@ -55,6 +58,7 @@ async def _compare(admin: Api, case: str, options: Options) -> list[dict[str, ob
             waits[name].append(median([await _time_call(client) for _ in range(count)]))
             await asyncio.to_thread(flushes[name], 30)
             cpu[name].append((process_time() - before) / count)
+    await asyncio.to_thread(flush_all, 30)
     for destination in (ours, theirs):
         expect("calls stored", (await destination.totals("calls"))["calls"], count * len(turns))
     return [
