@@ -8,8 +8,8 @@ from typing import Any
 from cachetools import TTLCache
 from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
-from google.rpc import code_pb2
-from google.rpc.status_pb2 import Status
+from google.rpc import code_pb2  # type: ignore[import-untyped]
+from google.rpc.status_pb2 import Status  # type: ignore[import-untyped]
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 from starlette.requests import Request
 from starlette.responses import Response

@@ -1,6 +1,7 @@
 """How a span's call ended, from its error's type and code. Messages are never read."""
 
 import re
+from functools import lru_cache
 
 from app.domain.calls import Outcome
 from app.ingest.otlp.spans import Span
@@ -30,12 +31,12 @@ def outcome_of(span: Span) -> str:
     get = span.attributes.get
     error = get(_ERROR_TYPE) or span.exception
     returned = "tool_error" if get(_IS_ERROR, "").lower() == "true" else None
-    names = [_bare(name) for name in (error, returned, get(_STAGE), *map(get, _CODES)) if name]
-    for outcome, pattern in _NAMES.items():
-        if any(map(pattern.fullmatch, names)):
-            return outcome
-    return Outcome.CRASHED if span.failed or error else _OK
+    names = filter(None, (error, returned, get(_STAGE), *map(get, _CODES)))
+    named = _named(*[name[-_MAX_NAME_LENGTH:] for name in names])
+    return named or (Outcome.CRASHED if span.failed or error else _OK)
 
 
-def _bare(name: str) -> str:
-    return name[-_MAX_NAME_LENGTH:].rpartition(".")[2].lower().replace("_", "").replace(" ", "")
+@lru_cache(1_000)
+def _named(*names: str) -> Outcome | None:
+    bare = [name.rpartition(".")[2].lower().replace("_", "").replace(" ", "") for name in names]
+    return next((one for one, pattern in _NAMES.items() if any(map(pattern.fullmatch, bare))), None)
