@@ -1,8 +1,16 @@
 """What is declared in one place and must hold in another."""
 
+from pathlib import Path
+
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from graphql import build_client_schema, get_introspection_query, is_specified_scalar_type
+from graphql import (
+    build_client_schema,
+    build_schema,
+    find_breaking_changes,
+    get_introspection_query,
+    is_specified_scalar_type,
+)
 
 from app.db.migrate import migrate
 from app.db.tables import metadata
@@ -31,3 +39,9 @@ async def test_everything_in_the_schema_has_a_description(admin):
                 parts[f"{name}.{member}({argument})"] = value
     assert "Metrics.sparkline(step)" in parts
     assert [name for name, part in parts.items() if not part.description] == []
+
+
+async def test_the_schema_keeps_the_contract(admin):
+    contract = build_schema(Path(__file__).with_name("contract.graphql").read_text())
+    served = build_client_schema(await admin.data(get_introspection_query()))
+    assert [change.description for change in find_breaking_changes(contract, served)] == []
