@@ -4,19 +4,18 @@ import asyncio
 import time
 from pathlib import Path
 
-import asyncpg
 import msgspec
 
 from app.ingest.screen import camel_case
 from bench.harness.measure import measure
 from bench.harness.options import Options
+from bench.harness.race import bare_table, copy_round
 from bench.harness.report import expect, print_table
 from bench.harness.stack import deployment as new_deployment
 from bench.harness.traffic import Traffic
 from tests.support.deployment import Deployment
 
-_SIZES = (200_000, 2_000_000)
-_COPY_BATCH = 500
+_SIZES = (100_000, 1_000_000)
 _COPY_ROWS = 200_000
 
 
@@ -29,7 +28,8 @@ async def run(options: Options) -> None:
             _write(file, Traffic.generate(size, seed=options.seed), ids)
             loading, whole, peak = await _import(deployment, server.name, file)
             expect("calls", (await server.totals("calls", {"lastDays": 731}))["calls"], size)
-            copy_rate = await _copy_rate(deployment, int(server.id))
+            async with bare_table(deployment) as copier:
+                copy_rate = (await copy_round(deployment, copier, server, 0, _COPY_ROWS)).rate
             began = time.perf_counter()
             await deployment.command("export", "--server", server.name, "-o", str(file))
             rows.append(
@@ -71,17 +71,3 @@ async def _import(deployment: Deployment, name: str, file: Path) -> tuple[float,
             while "Rule days" not in running.log:
                 await asyncio.sleep(0.02)
     return loading, usage.seconds, usage.peak_rss_bytes
-
-
-async def _copy_rate(deployment: Deployment, server_id: int) -> float:
-    copier = await asyncpg.connect(deployment.database_url)
-    query = "SELECT * FROM calls WHERE server_id = $1 ORDER BY arrival LIMIT $2"
-    rows = list(map(tuple, await copier.fetch(query, server_id, _COPY_ROWS)))
-    await copier.execute("CREATE TABLE bare_calls (LIKE calls INCLUDING ALL)")
-    began = time.perf_counter()
-    for start in range(0, len(rows), _COPY_BATCH):
-        await copier.copy_records_to_table("bare_calls", records=rows[start : start + _COPY_BATCH])
-    seconds = time.perf_counter() - began
-    await copier.execute("DROP TABLE bare_calls")
-    await copier.close()
-    return len(rows) / seconds

@@ -11,11 +11,11 @@ from statistics import median
 import msgspec
 import numpy as np
 import psutil
-from app.evasion.job import watch_identities
 
 from app.db.database import Database
 from app.domain.clock import DAY, HOUR, HOUR_US, midnight, to_micros, utc_now
 from app.domain.columns import take
+from app.evasion.job import watch_identities
 from app.ingest.records import CallRecord, ModelCallRecord, TaskRecord
 from bench.harness.bodies import graphql_body
 from bench.harness.load import load

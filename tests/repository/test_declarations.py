@@ -26,6 +26,16 @@ async def test_migrations_build_the_declared_tables(fresh):
         assert await connection.run_sync(differences) == []
 
 
+async def test_the_planner_never_takes_a_new_server_for_an_empty_one(fresh):
+    await migrate(fresh.db)
+    blind = await fresh.sql(
+        """SELECT attrelid::regclass::text FROM pg_attribute
+        WHERE attname = 'server_id' AND attstattarget = 0"""
+    )
+    bulk = {table.name for table in metadata.tables.values() if table.info.get("bulk")}
+    assert {name for (name,) in blind} == bulk
+
+
 async def test_everything_in_the_schema_has_a_description(admin):
     schema = build_client_schema(await admin.data(get_introspection_query()))
     parts = {}
