@@ -23,9 +23,8 @@ def data_dir(settings: Settings) -> Path:
 
 
 @contextmanager
-def backends(*, redis: bool) -> Iterator[Settings]:
+def backends(settings: Settings, *, redis: bool) -> Iterator[Settings]:
     """Settings with the URLs filled in. Embedded servers run for as long as this is open."""
-    settings = load_settings()
     with ExitStack() as stack:
         # What the user named is checked first, so that a wrong URL fails before any download.
         if redis and settings.redis_url:
@@ -47,7 +46,7 @@ def with_database(settings: Settings, work: Callable[[Database], Awaitable[T]]) 
 
 
 def run_command(work: Callable[[Database], Awaitable[T]]) -> T:
-    with backends(redis=False) as settings:
+    with backends(load_settings(), redis=False) as settings:
         return with_database(settings, work)
 
 

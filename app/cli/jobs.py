@@ -34,7 +34,10 @@ def worker() -> None:
         click.echo("The worker is running")
         await running
 
-    with backends(redis=True) as settings, suppress(asyncio.CancelledError, KeyboardInterrupt):
+    with (
+        backends(load_settings(), redis=True) as settings,
+        suppress(asyncio.CancelledError, KeyboardInterrupt),
+    ):
         asyncio.run(run())
 
 
@@ -53,6 +56,15 @@ async def run_job(db: Database, job: Job, units: Sequence[Unit] | None = None) -
         click.echo(error, err=True)
     click.echo(f"{job.counts}: {tally.items}")
     return not tally.errors
+
+
+async def judge_history(db: Database, server_id: int) -> bool:
+    """Run what a server's newly loaded past has made due. False if any of it failed."""
+    succeeded = True
+    for name in (JobName.NIGHTLY, JobName.IDENTITIES, JobName.ALERTS):
+        due = [one for one in await JOBS[name].due(db, utc_now()) if one.server_id == server_id]
+        succeeded &= await run_job(db, JOBS[name], due)
+    return succeeded
 
 
 def _run_and_exit(name: JobName, *, deliver: bool = False) -> None:

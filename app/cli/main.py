@@ -5,13 +5,14 @@ import sys
 
 import click
 
-from app.cli import admin, jobs, serve, transfer
+from app.cli import admin, demo, jobs, serve, transfer
 from app.domain.errors import FirstcallError
 
 
 @click.group(
     commands=[
         serve.serve,
+        demo.demo,
         jobs.worker,
         admin.keys,
         admin.servers,

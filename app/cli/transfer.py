@@ -14,18 +14,16 @@ import click
 from tqdm import tqdm
 
 from app.cli.environment import run_command, server_named
-from app.cli.jobs import DAY_OPTION, run_job
+from app.cli.jobs import DAY_OPTION, judge_history
 from app.db.cleanup import hold_sealing
 from app.db.database import Database
 from app.db.export import active_days
 from app.db.locks import import_lease
 from app.domain.clock import DAY, utc_now
 from app.domain.errors import BadInput
-from app.domain.jobs import JobName
 from app.domain.ranges import DayRange
 from app.domain.scope import Dimension
 from app.ingest.screen import EARLIEST_DAY
-from app.schedule.table import JOBS
 from app.settings import load_settings
 from app.transfer import exporter
 from app.transfer.importer import Importer, Problems
@@ -58,10 +56,7 @@ def import_events(files: tuple[Any, ...], server: str | None) -> None:
             f"Imported {importer.accepted:,} events; {importer.duplicates:,} were already there, "
             f"and {importer.rejected:,} lines were rejected."
         )
-        for name in (JobName.NIGHTLY, JobName.IDENTITIES, JobName.ALERTS):
-            due = [one for one in await JOBS[name].due(db, utc_now()) if one.server_id == server_id]
-            whole &= await run_job(db, JOBS[name], due)
-        return whole and not importer.rejected
+        return await judge_history(db, server_id) and whole and not importer.rejected
 
     raise SystemExit(not run_command(run))
 

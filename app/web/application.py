@@ -1,7 +1,7 @@
 """The Starlette application."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
@@ -10,15 +10,25 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route, WebSocketRoute
 
 from app.jobs.worker import background_worker
-from app.services import open_services
+from app.services import Services, open_services
 from app.settings import Settings
 from app.web import routes
 from app.web.graphql import GraphQLEndpoint
 from app.web.otlp import Traces
+from app.web.pages import dashboard_routes
 
 
-def create_app(settings: Settings, stopping: asyncio.Event, *, run_worker: bool) -> Starlette:
-    """`settings` must hold both URLs, and the database must be migrated."""
+def create_app(
+    settings: Settings,
+    stopping: asyncio.Event,
+    *,
+    run_worker: bool,
+    companion: Callable[[Services], Coroutine[Any, Any, None]] | None = None,
+) -> Starlette:
+    """`settings` must hold both URLs, and the database must be migrated.
+
+    `companion` runs beside the API for as long as that does.
+    """
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, Any]]:
@@ -26,6 +36,8 @@ def create_app(settings: Settings, stopping: asyncio.Event, *, run_worker: bool)
             services = await stack.enter_async_context(open_services(settings, stopping))
             if run_worker:
                 await stack.enter_async_context(background_worker(settings))
+            if companion:
+                stack.callback(asyncio.create_task(companion(services)).cancel)
             yield {"services": services}
 
     graphql = GraphQLEndpoint(settings.cors_origins)
@@ -44,6 +56,7 @@ def create_app(settings: Settings, stopping: asyncio.Event, *, run_worker: bool)
             Route("/v1/traces", Traces().post, methods=["POST"]),
             Route("/healthz", routes.healthz),
             Route("/readyz", routes.readyz),
+            *dashboard_routes(),
         ],
         lifespan=lifespan,
     )
