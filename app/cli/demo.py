@@ -30,5 +30,7 @@ def demo(host: str, port: int) -> None:
         own = {"data_dir": data_dir(given) / "demo", "database_url": "", "redis_url": ""}
         with backends(given.model_copy(update=own | {"public_url": url}), redis=True) as settings:
             secret = with_database(settings, prepare)
-            click.echo(f"\nAll that you will see is simulated. Open:\n\n  {url}/#key={secret}\n")
+            # Two weeks, so that the two before are there to compare with.
+            link = f"{url}/#key={secret}&days=14"
+            click.echo(f"\nAll that you will see is simulated. Open:\n\n  {link}\n")
             run_api(listener, url, settings, run_worker=True, companion=player.trickle)

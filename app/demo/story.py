@@ -80,7 +80,7 @@ class Story:
 
     def hours(self) -> Iterator[tuple[int, Events]]:
         """Each hour's end and events, with no last one."""
-        outage = Outage(self._days_ago(16) + 8 * HOUR_US, self._days_ago(16) + 14 * HOUR_US, 0.8)
+        outage = Outage(self._days_ago(19) + 8 * HOUR_US, self._days_ago(19) + 14 * HOUR_US, 0.8)
         misused = (replace(_TOOLS[0], bad_args=0.62), *_TOOLS[1:])
         before = World(_SEED, self.start, self.rewrite, self._agents(_TOOLS), [outage], _TOOLS)
         end = self.rewrite + _FOR_EVER_US
@@ -101,16 +101,18 @@ class Story:
             start = to_micros(self.now) - hours_ago * HOUR_US
             episode = Episode(start, start + _FOR_EVER_US, tactic, share=0.85, refusals=0.95)
             # Busy at all hours, so that it is caught whenever the demo is run.
-            return replace(one, episode=episode, night=1, weekend=1, model="large")
+            return replace(one, episode=episode, night=1, weekend=1)
 
         storm = Tactic(tries=24, sessions=1, pause_seconds=0.5, backoff=1)
         reopener = Tactic(tries=2, sessions=6, reopens=1, claims_first_attempt=True)
         return [
-            replace(agent("support-chat", "openai-agents", _SUPPORT, 170), night=0.3, weekend=0.6),
-            replace(agent("support-desk", "claude-code", _SUPPORT, 80), utc_offset_hours=-5),
-            replace(agent("sales-assistant", "cursor", _SUPPORT[:3], 60), utc_offset_hours=1),
-            replace(agent("billing-bot", "langgraph", _BILLING, 70), model="large"),
-            replace(agent("nightly-audit", "langgraph", (PRIVILEGED_TOOL,), 0), batches={1: 6}),
-            limited(agent("parcel-watcher", "openai-agents", _SHIPPING, 55), 4, storm),
-            limited(agent("price-scout", "claude-code", _STOCK, 55), 5, reopener),
+            replace(agent("support-chat", "openai-agents", _SUPPORT, 100), night=0.3, weekend=0.6),
+            replace(agent("support-desk", "claude-code", _SUPPORT, 45), utc_offset_hours=-5),
+            replace(agent("sales-assistant", "cursor", _SUPPORT[:3], 25), utc_offset_hours=1),
+            replace(agent("billing-bot", "langgraph", _BILLING, 55), model="large"),
+            replace(agent("nightly-audit", "langgraph", (PRIVILEGED_TOOL,), 1), batches={1: 6}),
+            limited(agent("parcel-watcher", "openai-agents", _SHIPPING, 50), 4, storm),
+            replace(
+                limited(agent("price-scout", "claude-code", _STOCK, 50), 5, reopener), model="large"
+            ),
         ]

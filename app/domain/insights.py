@@ -114,7 +114,7 @@ def traffic_insights(tool: str, figures: Figures) -> Iterator[Insight]:
             tool,
             rate,
             f"{tool} reports success with nothing in it on {rate:.0%} of calls, which wasted "
-            f"{figures.empties:,}. Say why nothing matched and what to try next.",
+            f"{figures.empties:,} of them. Say why nothing matched and what to try next.",
         )
     if _SLOW.crossed(rate := share(figures.slow, calls)):
         yield _SLOW.insight(

@@ -11,10 +11,10 @@ def files_in(package):
     return {path.relative_to(package) for path in paths if path.is_file()}
 
 
-def test_the_wheel_holds_the_sql_and_the_migrations(wheel_contents):
-    packed = files_in(wheel_contents / "app/db")
-    assert packed == files_in(ROOT / "app/db")
-    assert {"sql", "migrations"} <= {path.parts[0] for path in packed}
+def test_the_wheel_holds_the_sql_the_migrations_and_the_dashboard(wheel_contents):
+    packed = files_in(wheel_contents / "app")
+    assert packed == files_in(ROOT / "app")
+    assert {".sql", ".mako", ".html", ".js"} <= {path.suffix for path in packed}
 
 
 async def test_an_ordinary_user_serves_from_the_wheel(ordinary):

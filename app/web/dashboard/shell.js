@@ -48,7 +48,7 @@ export function Shell() {
   const servers = startup.data?.servers ?? [];
   const server = servers.find((one) => one.id === route.serverId);
   const homeless = servers.length > 0 && !route.serverId;
-  useEffect(() => void (homeless && location.replace(serverLink(servers[0].id))), [homeless]);
+  useEffect(() => void (homeless && location.replace(link("overview", null, {}, servers[0].id))), [homeless]);
   useEffect(() => {
     scrollTo(0, 0);
     main.current.focus({ preventScroll: true });

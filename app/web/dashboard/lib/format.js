@@ -10,7 +10,7 @@ const times = (options) => {
 const orNone = (format) => (value) => (value == null ? NONE : format(value));
 
 const threeDigits = numbers({ maximumSignificantDigits: 3 });
-const tenths = numbers({ style: "percent", maximumFractionDigits: 1 });
+const tenths = numbers({ style: "percent", minimumFractionDigits: 1 });
 const cents = numbers({ style: "currency", currency: "USD" });
 const fractionsOfCents = numbers({ style: "currency", currency: "USD", maximumSignificantDigits: 2 });
 

@@ -17,8 +17,8 @@ export function signOut(reason) {
 
 // A link signs in with `#key=…`. Browsers send no fragment, and it is dropped from the address.
 export function takeKeyFromLink() {
-  if (!location.hash.startsWith("#key=")) return;
-  const key = location.hash.slice("#key=".length);
-  history.replaceState(null, "", "#/");
+  const [, key, view = ""] = location.hash.match(/^#key=(\w+)(?:&(.*))?$/) ?? [];
+  if (!key) return;
+  history.replaceState(null, "", `#/?${view}`);
   signIn(key, false);
 }

@@ -27,8 +27,8 @@ function change(params, changes) {
 }
 
 // A link within the current server, which keeps the range and filters.
-export function link(screen, item, changes = {}) {
-  const { serverId, params } = currentRoute();
+export function link(screen, item, changes = {}, serverId = currentRoute().serverId) {
+  const { params } = currentRoute();
   const kept = new URLSearchParams([...params].filter(([name]) => SHARED.includes(name)));
   const path = ["", "servers", serverId, screen, ...(item ? [item] : [])].map(encodeURIComponent);
   return address(path.join("/"), change(kept, changes));

@@ -42,8 +42,8 @@ export function Identities() {
           column("Worst ratio, last judged hour", Deviation),
           numberColumn("Calls", ({ totals }) => format.count(totals.calls)),
           numberColumn("Tasks resolved", ({ totals }) => format.count(totals.resolvedTasks)),
-          numberColumn("Tokens", ({ totals }) => format.count(totals.tokens)),
-          numberColumn("Tokens per resolved task", ({ totals }) => format.count(totals.tokensPerResolvedTask)),
+          numberColumn("Tokens", ({ totals }) => format.count(totals.tokens || null)),
+          numberColumn("Tokens per resolved task", ({ totals }) => format.count(totals.tokensPerResolvedTask || null)),
           column("Last hour seen (UTC)", ({ lastSeenAt }) => format.minute(lastSeenAt)),
         ]} />
     <//>

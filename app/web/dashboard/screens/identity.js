@@ -59,7 +59,7 @@ export function Identity({ item: name }) {
   const relearn = ({ text }) =>
     request(REBASELINE, { serverId: server.id, identity: name, from: text("from"), to: text("to") }).then(query.reload);
   const actions = html`
-    <${RangePicker} usual=${USUAL_DAYS} offered=${[1, 7, 30]} />
+    <${RangePicker} usual=${USUAL_DAYS} offered=${[1, 7, 14, 30]} />
     <a class="button" href=${link("sessions", null, { identity: name })}>Its sessions</a>
     ${admin && identity && html`
       <${MuteButton} identity=${identity} onChange=${query.reload} />
@@ -78,9 +78,11 @@ export function Identity({ item: name }) {
           Calls: format.count(identity.totals.calls),
           "Tasks ended": format.count(identity.totals.tasks),
           "Tasks resolved": format.count(identity.totals.resolvedTasks),
-          Tokens: format.count(identity.totals.tokens),
-          "Tokens per resolved task": format.count(identity.totals.tokensPerResolvedTask),
+          Tokens: format.count(identity.totals.tokens || null),
+          "Tokens per resolved task": format.count(identity.totals.tokensPerResolvedTask || null),
         }} /></div>
+        ${identity.baselines.some((one) => one.stale) && html`
+          <p class="notice info">The server's tools have changed since its baselines were learned, so they may be worth renewing.</p>`}
         <div class="columns">${RATIOS.map((ratio) => html`<${RatioChart} ratio=${ratio} identity=${identity} />`)}</div>
         <${IncidentList} title="Its incidents" filter=${{ identity: name }} empty="It has had none." />
         <${Caps} only=${name}><${Denials} denials=${identity.denials} since="in this range" /><//>`}
@@ -116,6 +118,5 @@ function RatioChart({ ratio, identity: { hours, baselines, baselineGaps } }) {
       ? html`<${Chart} label=${format.words(ratio)} points=${points} format=${format.ratio} lines=${lines} height=${200}
           describe=${describe} tick=${({ at }) => (points.length > 72 ? format.shortDay : format.hour)(at)} />`
       : html`<${Empty}>No hour in this range has been computed.<//>`}
-    ${baseline?.stale && html`<p class="notice warn">The tools have changed since this baseline was learned.</p>`}
   <//>`;
 }

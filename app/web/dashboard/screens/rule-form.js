@@ -82,7 +82,7 @@ function Preview({ input }) {
   return html`<${Loaded} query=${query}>${({ server: { previewAlertRule: days } }) => {
     const marks = days.flatMap(({ alert }, place) => (alert === "FIRING" ? [{ place, label: "fires", tone: "bad" }] : []));
     return html`
-      <h3 role="status">In the last ${format.plural(days.length, "day")} it would have fired ${format.plural(marks.length, "time")}</h3>
+      <h3 role="status">In the last ${format.plural(days.length, "finished day")} it would have raised ${format.plural(marks.length, "alert")}</h3>
       ${days.length > 0 && html`
         <${Chart} label="Preview" height=${140} points=${days} format=${show} describe=${describe} marks=${marks}
           tick=${({ day }) => format.shortDay(day)} lines=${[{ value: input.threshold, label: "threshold", tone: "bad" }]} />`}`;

@@ -58,15 +58,15 @@ export const Facts = ({ facts }) => html`
     ${Object.entries(facts).map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}
   </dl>`;
 
-// Rows of { label, size, text, tone }, drawn against the largest.
-export function Bars({ rows, empty = "Nothing in this range." }) {
+// Rows of { label, size, text, tone }, drawn against `whole`, or else the largest.
+export function Bars({ rows, whole, empty = "Nothing in this range." }) {
   const largest = Math.max(0, ...rows.map((row) => row.size));
   if (!largest) return html`<${Empty}>${empty}<//>`;
   return html`<ul class="bars">
     ${rows.map(({ label, size, text, tone = "accent" }) => html`
       <li>
         <span class="name">${label}</span><span class="number">${text}</span>
-        <span class="track"><span class=${tone} style=${{ width: `${(100 * size) / largest}%` }} /></span>
+        <span class="track"><span class=${tone} style=${{ width: `${(100 * size) / (whole ?? largest)}%` }} /></span>
       </li>`)}
   </ul>`;
 }

@@ -22,7 +22,7 @@ export function Sparkline({ points = [] }) {
 }
 
 // `points` are evenly spaced. `lines` are { value, label, tone }, and `marks` { place, label }.
-export function Chart({ label, points, format, tick, describe, lines = [], marks = [], shadeGaps, height = 220 }) {
+export function Chart({ label, points, format, tick, describe, lines = [], marks = [], shadeGaps, height = 250 }) {
   const box = useRef();
   const plot = useRef();
   const [place, setPlace] = useState(null);
@@ -45,13 +45,13 @@ export function Chart({ label, points, format, tick, describe, lines = [], marks
       cursor: { y: false, drag: { x: false, y: false } },
       scales: {
         x: { time: false, range: [-0.5, points.length - 0.5] },
-        y: { range: [0, uPlot.rangeNum(0, top, 0, true)[1]] },
+        y: { range: [0, roundedUp(top)] },
       },
       axes: [
         { ...axis, size: 28, space: 80, incrs: TICK_STEPS, grid: { show: false },
           values: (_, ticks) => ticks.map((at) => points[at] && tick(points[at])) },
         { ...axis, size: 62, space: 36, grid: { stroke: colour("line"), width: 1 },
-          values: (_, ticks) => ticks.map(format).map((text, at, all) => (text === all[at - 1] ? "" : text)) },
+          values: (_, ticks) => ticks.map((at) => format(at).replace(".0%", "%")).map((text, at, all) => (text === all[at - 1] ? "" : text)) },
       ],
       series: [{}, {
         stroke: colour("accent"), fill: `${colour("accent")}1c`, width: 2,
@@ -83,6 +83,11 @@ export function Chart({ label, points, format, tick, describe, lines = [], marks
     <figcaption aria-live="polite">${describe(points[shown])}</figcaption>
     <div ref=${box} />
   </figure>`;
+}
+
+function roundedUp(value) {
+  const power = 10 ** Math.floor(Math.log10(value));
+  return power * [1, 1.2, 1.5, 2, 3, 4, 5, 6, 8, 10].find((step) => step * power >= value * 0.999999);
 }
 
 function drawGaps(chart, values, colour) {

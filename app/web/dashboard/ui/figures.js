@@ -49,7 +49,7 @@ const OUTCOMES = {
   OK: "ok", EMPTY: "empties", BAD_ARGS: "badArgs", TOOL_ERROR: "toolErrors", CRASHED: "crashes",
   RATE_LIMITED: "rateLimited",
 };
-const FIRST_INSIGHTS = 4;
+const FIRST_INSIGHTS = 3;
 export const REFRESH = { every: 30 };
 
 export const asOf = ({ nightlyAsOf }) =>
@@ -69,7 +69,7 @@ function Delta({ delta: { difference, change, improved }, unit }) {
   if (!difference) return html`<span class="muted">No change</span>`;
   const size = unit === "FRACTION"
     ? format.percent(Math.abs(difference)).replace("%", " pts")
-    : format.percent(Math.abs(change));
+    : change > 9 ? `${format.count(change + 1)} times` : format.percent(Math.abs(change));
   return html`<span class="delta ${improved ? "good" : "bad"}">
     ${difference > 0 ? "▲" : "▼"} ${size}<span class="unseen">, ${improved ? "better" : "worse"}</span>
   </span>`;
@@ -140,7 +140,7 @@ function TrendChart({ metrics, schemaChanges }) {
 export function Insights({ title, insights, withTool }) {
   const [all, setAll] = useState(false);
   const hidden = all ? 0 : Math.max(0, insights.length - FIRST_INSIGHTS);
-  return html`<${Card} title=${title} note="Worst first.">
+  return html`<${Card} title=${title} >
     ${!insights.length && html`<${Empty}>Nothing to fix. A tool is judged once it has 20 calls.<//>`}
     <ol class="findings">
       ${insights.slice(0, insights.length - hidden).map(({ kind, severity, toolName, message }) => html`
@@ -161,7 +161,7 @@ export const withShare = (calls, share) =>
 
 export const Outcomes = ({ totals }) => html`
   <${Card} title="Outcomes">
-    <${Bars} rows=${Object.entries(OUTCOMES).map(([name, field]) => ({
+    <${Bars} whole=${totals.calls} rows=${Object.entries(OUTCOMES).map(([name, field]) => ({
       label: format.words(name), tone: toneOf(name), size: totals[field],
       text: withShare(totals[field], totals[field] / totals.calls),
     }))} />
@@ -169,7 +169,7 @@ export const Outcomes = ({ totals }) => html`
 
 export const LatencyBands = ({ totals }) => html`
   <${Card} title="Latency">
-    <${Bars} rows=${totals.latencyBands.map(({ fromMs, underMs, calls, share }) => ({
+    <${Bars} whole=${totals.calls} rows=${totals.latencyBands.map(({ fromMs, underMs, calls, share }) => ({
       label: underMs
         ? `${fromMs ? `${format.duration(fromMs)} to` : "Under"} ${format.duration(underMs)}`
         : `${format.duration(fromMs)} or more`,

@@ -15,7 +15,7 @@ const OUTCOMES = ["OK", "BAD_ARGS", "TOOL_ERROR", "CRASHED", "RATE_LIMITED"];
 
 export const daysAgo = (days) => new Date(Date.now() - days * DAY_MS).toISOString().slice(0, 10);
 
-export function RangePicker({ usual = 30, offered = [1, 7, 30, 90, 365] }) {
+export function RangePicker({ usual = 30, offered = [1, 7, 14, 30, 90, 365] }) {
   const { lastDays, from, to } = currentRange(usual);
   const options = [...new Set([...offered, lastDays || usual])].map((days) => [
     String(days),

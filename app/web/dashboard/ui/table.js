@@ -19,7 +19,7 @@ export function Table({ label, columns, rows, empty, order, onSort }) {
       <tbody>
         ${rows.map((row, place) => html`
           <tr key=${row.id ?? place}>
-            ${shown.map((column) => html`<td class=${column.kind}>${column.cell(row)}</td>`)}
+            ${shown.map((column) => html`<td class=${column.kind} data-title=${column.title}>${column.cell(row)}</td>`)}
           </tr>`)}
       </tbody>
     </table>
