@@ -105,7 +105,10 @@ class Story:
 
         storm = Tactic(tries=24, sessions=1, pause_seconds=0.5, backoff=1)
         reopener = Tactic(tries=2, sessions=6, reopens=1, claims_first_attempt=True)
+        # It starts with the demo, so that a call comes every second or two at any hour.
+        launched = agent("storefront", "openai-agents", _SUPPORT + _STOCK, 1_000)
         return [
+            replace(launched, first_seen=to_micros(self.now), night=1, weekend=1),
             replace(agent("support-chat", "openai-agents", _SUPPORT, 100), night=0.3, weekend=0.6),
             replace(agent("support-desk", "claude-code", _SUPPORT, 45), utc_offset_hours=-5),
             replace(agent("sales-assistant", "cursor", _SUPPORT[:3], 25), utc_offset_hours=1),

@@ -97,7 +97,8 @@ class Reporter:
         pause = _INTERVAL_SECONDS
         while True:
             with suppress(Empty):
-                self._wake.get(timeout=pause * random.uniform(0.5, 1))
+                # Not the shared generator, which the host may have seeded.
+                self._wake.get(timeout=pause * random.SystemRandom().uniform(0.5, 1))
             while not self._wake.empty():
                 self._wake.get()
             try:

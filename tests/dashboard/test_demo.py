@@ -25,7 +25,8 @@ async def test_the_story(demo):
         """{ servers { name
             metrics(range: {lastDays: 14}) { insights { kind toolName } }
             alertRules { name firing }
-            incidents(filter: {severity: PAGE}) { nodes { verdict endedAt identity { name } } } } }"""
+            incidents(filter: {severity: PAGE}) {
+                nodes { verdict endedAt identity { name } } } } }"""
     )
     assert "Simulated" in server["name"]
     assert {(one["kind"], one["toolName"]) for one in server["metrics"]["insights"]} >= {
@@ -51,7 +52,7 @@ async def test_calls_keep_coming(demo):
         return await calls() > before
 
     before = await calls()
-    assert await eventually(more, 240)
+    assert await eventually(more, 90)
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 375)])
@@ -114,4 +115,4 @@ async def test_each_example_in_the_explorer_answers(visit, demo):
     for index, text in enumerate(expected):
         await examples.select_option(index=index)
         await tab.press("Run")
-        await expect(tab.card("Answer")).to_contain_text(text, timeout=240_000)
+        await expect(tab.card("Answer")).to_contain_text(text, timeout=90_000)

@@ -1,10 +1,10 @@
 // An incident's evidence, in the order in which to read it.
 
-import { html, useState } from "../vendor/preact.js";
+import { html } from "../vendor/preact.js";
 import * as format from "../lib/format.js";
 import { Badge, Bars, Card, Empty, toneOf } from "../ui/basics.js";
 import { identityLink, sessionLink, toolLink } from "../ui/links.js";
-import { Pager, Table, column, nameColumn, numberColumn } from "../ui/table.js";
+import { Table, column, nameColumn, numberColumn, useSlice } from "../ui/table.js";
 
 export const EVIDENCE = /* GraphQL */ `
   fragment Triage on Evidence {
@@ -45,11 +45,11 @@ export const Evidence = ({ evidence }) => html`
   </div>`;
 
 function HourSessions({ evidence: { hour, sessions, sessionCount, reopenedSessions } }) {
-  const [page, setPage] = useState(1);
+  const [rows, pager] = useSlice(sessions, PAGE_ROWS);
   const note = `From ${format.minute(hour)} UTC: ${format.plural(sessionCount, "session")}, of which
     ${format.count(reopenedSessions)} began by repeating a failure.`;
   return html`<${Card} title="1. Sessions of the last bad hour" note=${note}>
-    <${Table} label="Sessions in order" rows=${sessions.slice((page - 1) * PAGE_ROWS, page * PAGE_ROWS)}
+    <${Table} label="Sessions in order" rows=${rows}
       empty="It had none." columns=${[
         column("Start", (session) => format.clock(session.startedAt)),
         nameColumn("Session", (session) => sessionLink(session.sessionId)),
@@ -58,8 +58,7 @@ function HourSessions({ evidence: { hour, sessions, sessionCount, reopenedSessio
         numberColumn("Failed", (session) => format.count(session.failures)),
         column("Ended with", (session) => html`<${Badge} of=${session.lastOutcome} />`),
       ]} />
-    <${Pager} number=${page} more=${page * PAGE_ROWS < sessions.length}
-      previous=${() => setPage(page - 1)} next=${() => setPage(page + 1)} />
+    ${pager}
   <//>`;
 }
 

@@ -50,7 +50,7 @@ const Figures = ({ server, server: { metrics }, scope }) => html`
     <${figures.Clients} metrics=${metrics} screen="overview" />
     <${figures.Outcomes} totals=${metrics.totals} />
     <${figures.Pairs} title="Tool pairs" metrics=${metrics} pairs=${metrics.toolPairs}
-      label=${(pair) => html`${toolLink(pair.fromTool)} → ${toolLink(pair.toTool)}`} />
+      label=${(pair) => html`<span class="pair">${toolLink(pair.fromTool)} → ${toolLink(pair.toTool)}</span>`} />
   </div>
   <div class="columns wide-left">
     <${DataQuality} findings=${server.dataQuality.findings} />

@@ -6,7 +6,7 @@ import { Sparkline } from "../ui/charts.js";
 import { asOf, firstCallCell } from "../ui/figures.js";
 import { Field } from "../ui/forms.js";
 import { toolLink } from "../ui/links.js";
-import { Pager, Table, column, nameColumn, numberColumn } from "../ui/table.js";
+import { Table, column, nameColumn, numberColumn, useSlice } from "../ui/table.js";
 
 export const TOOL_ROW = /* GraphQL */ `
   fragment ToolRow on ToolMetrics {
@@ -25,8 +25,11 @@ const TRAFFIC = /* GraphQL */ `
 const PAGE_ROWS = 20;
 const HEALTH = ["GOOD", "UNKNOWN", "FAIR", "POOR", "CRITICAL"];
 
-export const Health = ({ tool }) =>
-  tool.dead ? html`<${Badge} tone="warn">Never called<//>` : html`<${Badge} of=${tool.health} />`;
+export function Health({ tool: { dead, health, totals } }) {
+  if (dead) return html`<${Badge} tone="warn">Never called<//>`;
+  // Failing calls count against a tool through its first-call rate, so without one "good" may flatter.
+  return html`<${Badge} of=${health === "GOOD" && totals.firstCallRate === null ? "NOT_JUDGED" : health} />`;
+}
 
 function figureColumn(title, field, show) {
   const value = ({ totals }) => (totals.calls ? totals[field] : null);
@@ -55,27 +58,24 @@ function sorted(tools, { sort, direction }) {
 }
 
 export function ToolTable({ metrics, scope }) {
-  const [view, setView] = useState({ order: { ...COLUMNS[1], direction: "descending" }, search: "", page: 1 });
-  const { order, search } = view;
+  const [order, setOrder] = useState({ ...COLUMNS[1], direction: "descending" });
+  const [search, setSearch] = useState("");
   const found = metrics.tools.filter((tool) => tool.name.toLowerCase().includes(search.toLowerCase()));
-  const pages = Math.ceil(found.length / PAGE_ROWS) || 1;
-  const page = Math.min(view.page, pages);
-  const rows = sorted(found, order).slice((page - 1) * PAGE_ROWS, page * PAGE_ROWS);
+  const [rows, pager] = useSlice(sorted(found, order), PAGE_ROWS, order.title + order.direction + search);
   const shown = (rows.length ? rows : metrics.tools.slice(0, 1)).map((tool) => tool.name);
   const traffic = useQuery(TRAFFIC, { ...scope, filter: { ...scope.filter, tools: shown.sort() } });
   const lines = new Map(traffic.data?.server.metrics.tools.map((tool) => [tool.name, tool.sparkline]));
 
   function sortBy(chosen) {
     const ascending = chosen.title === order.title ? order.direction !== "ascending" : chosen.kind === "name";
-    setView({ search, page: 1, order: { ...chosen, direction: ascending ? "ascending" : "descending" } });
+    setOrder({ ...chosen, direction: ascending ? "ascending" : "descending" });
   }
   const finder = html`<${Field} label="Find a tool" type="search" value=${search}
-    onInput=${(event) => setView({ order, page: 1, search: event.target.value })} />`;
+    onInput=${(event) => setSearch(event.target.value)} />`;
   return html`
     <${Card} title="Tools" actions=${finder} note="${format.plural(found.length, "tool")}. First-call success ${asOf(metrics)}.">
       <${Table} label="Tool figures" columns=${COLUMNS} order=${order} onSort=${sortBy} empty="No tool matches."
         rows=${rows.map((tool) => ({ ...tool, traffic: lines.get(tool.name) }))} />
-      <${Pager} number=${page} more=${page < pages} previous=${() => setView({ ...view, page: page - 1 })}
-        next=${() => setView({ ...view, page: page + 1 })} />
+      ${pager}
     <//>`;
 }

@@ -15,7 +15,7 @@ const TOOL = /* GraphQL */ `
         ...Headline
         tool(name: $name) {
           health dead schemaBytes schemaTokens schemaCostUsd
-          totals { misses { reason calls share } }
+          totals { firstCallRate misses { reason calls share } }
           schemaChanges { day fromBytes toBytes }
           before(first: 5) { fromTool count }
           after(first: 5) { toTool count }

@@ -22,7 +22,7 @@ export function Sparkline({ points = [] }) {
 }
 
 // `points` are evenly spaced. `lines` are { value, label, tone }, and `marks` { place, label }.
-export function Chart({ label, points, format, tick, describe, lines = [], marks = [], shadeGaps, height = 250 }) {
+export function Chart({ label, points, format, tick, describe, lines = [], marks = [], shadeGaps, height = 270 }) {
   const box = useRef();
   const plot = useRef();
   const [place, setPlace] = useState(null);

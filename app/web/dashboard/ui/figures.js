@@ -1,6 +1,6 @@
 // What the overview and a tool's page both show.
 
-import { html, useState } from "../vendor/preact.js";
+import { html } from "../vendor/preact.js";
 import * as format from "../lib/format.js";
 import { useQuery, useWorkspace } from "../lib/hooks.js";
 import { link, param, setParams } from "../lib/route.js";
@@ -8,7 +8,7 @@ import { Badge, Bars, Card, Empty, Loaded, toneOf } from "./basics.js";
 import { Chart, Sparkline } from "./charts.js";
 import { Choice } from "./forms.js";
 import { toolLink } from "./links.js";
-import { Table, nameColumn, numberColumn } from "./table.js";
+import { Table, nameColumn, numberColumn, useSlice } from "./table.js";
 
 export const HEADLINE = /* GraphQL */ `
   fragment Headline on Metrics {
@@ -49,7 +49,8 @@ const OUTCOMES = {
   OK: "ok", EMPTY: "empties", BAD_ARGS: "badArgs", TOOL_ERROR: "toolErrors", CRASHED: "crashes",
   RATE_LIMITED: "rateLimited",
 };
-const FIRST_INSIGHTS = 3;
+const INSIGHTS_A_PAGE = 3;
+const CLIENTS_A_PAGE = 6;
 export const REFRESH = { every: 30 };
 
 export const asOf = ({ nightlyAsOf }) =>
@@ -118,32 +119,32 @@ function TrendChart({ metrics, schemaChanges }) {
   const [points, show] = [metrics.sparkline, format.byUnit[unit]];
   const hourly = metrics.range.from === metrics.range.to;
   const gap = nightly ? gapText(metrics) : "nothing to measure";
+  const whyNull = ({ at }) => (new Date(at) > Date.now() ? "still to come" : gap);
   function describe({ at, value }) {
-    const reading = value !== null ? show(value) : new Date(at) > Date.now() ? "still to come" : gap;
+    const reading = value === null ? whyNull({ at }) : show(value);
     return html`${(hourly ? format.minute : format.day)(at)} UTC: <strong>${reading}</strong>`;
   }
   const marks = schemaChanges.map(({ day }) => ({
     place: points.findIndex((point) => point.at.startsWith(day)),
     label: "schema changed",
   }));
-  const broken = points.some((point) => point.value === null);
+  const gaps = new Set(points.filter((point) => point.value === null).map(whyNull));
   return html`
     <${Chart} label=${label} points=${points} format=${show} describe=${describe} shadeGaps
       marks=${marks.filter((mark) => mark.place >= 0)}
       tick=${({ at }) => (hourly ? format.hour : format.shortDay)(at)} />
     <p class="legend muted">
       <span>Whole range: ${total === null ? gap : show(total)}${nightly && `, ${asOf(metrics)}`}</span>
-      ${broken && html`<span><span class="swatch" /> ${gap}</span>`}
+      ${gaps.size > 0 && html`<span><span class="swatch" /> ${[...gaps].join(", or ")}</span>`}
     </p>`;
 }
 
 export function Insights({ title, insights, withTool }) {
-  const [all, setAll] = useState(false);
-  const hidden = all ? 0 : Math.max(0, insights.length - FIRST_INSIGHTS);
-  return html`<${Card} title=${title} >
+  const [shown, pager] = useSlice(insights, INSIGHTS_A_PAGE);
+  return html`<${Card} title=${title} note=${insights.length > 1 && `${format.count(insights.length)} findings, worst first.`}>
     ${!insights.length && html`<${Empty}>Nothing to fix. A tool is judged once it has 20 calls.<//>`}
     <ol class="findings">
-      ${insights.slice(0, insights.length - hidden).map(({ kind, severity, toolName, message }) => html`
+      ${shown.map(({ kind, severity, toolName, message }) => html`
         <li>
           <div class="row">
             ${withTool && html`<strong class="name">${toolLink(toolName)}</strong>`}
@@ -152,7 +153,7 @@ export function Insights({ title, insights, withTool }) {
           <p>${message}</p>
         </li>`)}
     </ol>
-    ${hidden > 0 && html`<div><button type="button" onClick=${() => setAll(true)}>Show ${format.count(hidden)} more</button></div>`}
+    ${pager}
   <//>`;
 }
 
@@ -177,15 +178,18 @@ export const LatencyBands = ({ totals }) => html`
     }))} />
   <//>`;
 
-export const Clients = ({ metrics, screen, item }) => html`
-  <${Card} title="Clients" note="First-call success ${asOf(metrics)}.">
-    <${Table} label="Client figures" rows=${metrics.clients} empty="No calls in this range." columns=${[
+export function Clients({ metrics, screen, item }) {
+  const [rows, pager] = useSlice(metrics.clients, CLIENTS_A_PAGE);
+  return html`<${Card} title="Clients" note="First-call success ${asOf(metrics)}.">
+    <${Table} label="Client figures" rows=${rows} empty="No calls in this range." columns=${[
       nameColumn("Client", ({ name }) => html`<a href=${link(screen, item, { client: name })}>${name}</a>`),
       numberColumn("Calls", ({ totals }) => format.count(totals.calls)),
       numberColumn("First call", firstCallCell),
       numberColumn("Errors", ({ totals }) => format.percent(totals.errorRate)),
     ]} />
+    ${pager}
   <//>`;
+}
 
 export const Pairs = ({ title, pairs, metrics, label }) => html`
   <${Card} title=${title} note="Neighbouring calls, ${asOf(metrics)}.">

@@ -1,4 +1,4 @@
-import { html } from "../vendor/preact.js";
+import { html, useState } from "../vendor/preact.js";
 import { Empty, Loaded } from "./basics.js";
 
 // A column is { title, cell(row), kind?, sort? }. Those with `sort` call `onSort` when chosen.
@@ -30,13 +30,25 @@ export const column = (title, cell, kind, sort) => ({ title, cell, kind, sort })
 export const numberColumn = (title, cell, sort) => column(title, cell, "number", sort);
 export const nameColumn = (title, cell, sort) => column(title, cell, "name", sort);
 
-export const Pager = ({ number, more, previous, next }) =>
+const Pager = ({ number, more, previous, next }) =>
   (number > 1 || more) &&
   html`<div class="pager">
     <button type="button" disabled=${number === 1} onClick=${previous}>Previous</button>
     <span class="muted">Page ${number}</span>
     <button type="button" disabled=${!more} onClick=${next}>Next</button>
   </div>`;
+
+// One page of rows that are all at hand, and its pager. A new `order` starts from the first.
+export function useSlice(rows, size, order) {
+  const [chosen, choose] = useState({ order, number: 1 });
+  const last = Math.ceil(rows.length / size) || 1;
+  const number = chosen.order === order ? Math.min(chosen.number, last) : 1;
+  const turn = (by) => () => choose({ order, number: number + by });
+  return [
+    rows.slice((number - 1) * size, number * size),
+    html`<${Pager} number=${number} more=${number < last} previous=${turn(-1)} next=${turn(1)} />`,
+  ];
+}
 
 // `pages` comes from usePages, and `connection` finds the page in its answer.
 export const PagedTable = ({ pages, connection, ...table }) => html`
