@@ -1,5 +1,6 @@
 """Time, CPU, memory and statements."""
 
+import asyncio
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -9,6 +10,7 @@ from time import perf_counter
 import psutil
 from sqlalchemy import Engine, event
 
+from bench.harness.report import expect
 from tests.support.deployment import Deployment
 
 _SAMPLE_SECONDS = 0.02
@@ -42,6 +44,17 @@ def measure(pid: int | None = None) -> Iterator[Usage]:
     finally:
         done.set()
         sampler.join()
+
+
+async def peak_memory(process: asyncio.subprocess.Process) -> int:
+    """Waits for a command to end."""
+    peak = 0
+    with suppress(psutil.NoSuchProcess):
+        while process.returncode is None:
+            peak = max(peak, psutil.Process(process.pid).memory_info().rss)
+            await asyncio.sleep(_SAMPLE_SECONDS)
+    expect("exit code", await process.wait(), 0)
+    return peak
 
 
 @dataclass
