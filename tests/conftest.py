@@ -10,14 +10,18 @@ import pytest
 from hypothesis import HealthCheck, settings
 from redis.asyncio import Redis
 
-from app import embedded
 from app.db.database import Database
+from tests.support import backends
 from tests.support.deployment import Deployment
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+
+
+def pytest_report_header():
+    return f"backends: {', '.join(sorted(backends.CHOSEN)) or 'embedded'}"
 
 
 @pytest.fixture(scope="session")
@@ -28,13 +32,13 @@ def data_dir():
 
 @pytest.fixture(scope="session")
 def postgres_url(data_dir):
-    with embedded.postgres(data_dir) as url:
+    with backends.postgres(data_dir) as url:
         yield url
 
 
 @pytest.fixture(scope="session")
 def redis_url(data_dir):
-    with embedded.valkey(data_dir) as url:
+    with backends.redis(data_dir) as url:
         yield url
 
 
@@ -57,7 +61,7 @@ async def new_deployment(postgres_url, redis_url, tmp_path_factory):
             finally:
                 free_redis_databases.append(number)
 
-    admin = await asyncpg.connect(postgres_url)
+    admin = await asyncpg.connect(postgres_url, statement_cache_size=0)
     # Idle connections are dropped before the server would drop them under a request.
     limits = httpx.Limits(max_connections=64, keepalive_expiry=2)
     async with httpx.AsyncClient(timeout=60, limits=limits, trust_env=False) as http:

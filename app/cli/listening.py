@@ -3,20 +3,29 @@
 import asyncio
 import errno
 import gc
+import multiprocessing
 import signal
 import socket
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
+from multiprocessing.process import BaseProcess
 from typing import Any
 
 import click
 import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.config import STARTUP_FAILURE
+from uvicorn.supervisors import Multiprocess
 
 from app.domain.errors import SetupError
+from app.jobs.worker import background_worker
 from app.settings import Settings
 
 _SHUTDOWN_SECONDS = 20
+# A child answers its supervisor only after its imports, which are slow on a busy machine.
+_HUNG_SECONDS = 20
 
 
 def address_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -37,13 +46,44 @@ def listening(host: str, port: int) -> Iterator[tuple[socket.socket, str]]:
 
 
 def run_api(listener: socket.socket, url: str, settings: Settings, **app_options: Any) -> None:
-    # The other commands start faster without the schema.
-    from app.web.application import create_app
+    """Serve from this process."""
+    config = _config(settings, **app_options)
+    click.echo(f"Firstcall is listening on {url}")
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+
+
+def run_api_processes(
+    listener: socket.socket, url: str, settings: Settings, count: int, *, run_worker: bool
+) -> None:
+    """Serve from child processes. This one replaces any that dies, and runs the jobs."""
+
+    async def supervise() -> None:
+        async with background_worker(settings) if run_worker else nullcontext():
+            await asyncio.to_thread(supervisor.run)
+
+    supervisor = _Supervisor(_config(settings, count, run_worker=False), [listener])
+    click.echo(f"Firstcall is listening on {url}")
+    asyncio.run(supervise())
+    if any(child.exitcode == STARTUP_FAILURE for child in supervisor.processes):
+        raise SetupError("An API process could not start: the log above says why.")
+
+
+class _Supervisor(Multiprocess):
+    def terminate_all(self) -> None:
+        # While any process has the port open, new clients wait on it instead of being refused.
+        for listener in self.sockets:
+            listener.close()
+        super().terminate_all()
+
+
+def _config(settings: Settings, processes: int = 1, **app_options: Any) -> uvicorn.Config:
     from app.web.http import MAX_BODY_BYTES
 
-    stopping = asyncio.Event()
-    config = uvicorn.Config(
-        create_app(settings, stopping, **app_options),
+    return uvicorn.Config(
+        partial(_load_app, settings, **app_options),
+        factory=True,
+        workers=processes,
         lifespan="on",
         log_config=None,
         access_log=False,
@@ -51,23 +91,46 @@ def run_api(listener: socket.socket, url: str, settings: Settings, **app_options
         ws_per_message_deflate=False,
         ws_max_size=MAX_BODY_BYTES,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+        timeout_worker_healthcheck=_HUNG_SECONDS,
     )
+
+
+def _load_app(settings: Settings, **app_options: Any) -> ASGIApp:
+    """uvicorn calls this in each API process, with its loop running and its signals caught."""
+    # The other commands start faster without the schema.
+    from app.web.application import create_app
+
+    if parent := multiprocessing.parent_process():
+        _stop_with(parent)
+    app = create_app(settings, _stopping_event(), **app_options)
     # Otherwise every large batch sets off collections that walk all that was imported.
     gc.freeze()
     gc.set_threshold(20_000)
-    click.echo(f"Firstcall is listening on {url}")
-    with suppress(KeyboardInterrupt):
-        _Server(config, stopping).run([listener])
+    return app
 
 
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, stopping: asyncio.Event) -> None:
-        super().__init__(config)
-        self._stopping = stopping
+def _stop_with(parent: BaseProcess) -> None:
+    """The sentinel is a pipe that closes however the parent ends, `kill -9` included."""
 
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._stopping.set()
-        await super().shutdown(sockets)
+    def stop() -> None:
+        loop.remove_reader(parent.sentinel)
+        signal.raise_signal(signal.SIGTERM)
+
+    loop = asyncio.get_running_loop()
+    loop.add_reader(parent.sentinel, stop)
+
+
+def _stopping_event() -> asyncio.Event:
+    """Set as soon as uvicorn is told to stop. It tells the application only after the requests."""
+
+    def handle(uvicorns_handler: Any, *arguments: object) -> None:
+        loop.call_soon_threadsafe(stopping.set)
+        uvicorns_handler(*arguments)
+
+    loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, partial(handle, signal.getsignal(number)))
+    return stopping
 
 
 def _listen(host: str, port: int) -> socket.socket:

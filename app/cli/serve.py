@@ -4,23 +4,51 @@ import click
 
 from app.access import FIRST_SERVER_NAME, create_first_keys
 from app.cli.environment import backends, with_database
-from app.cli.listening import address_options, listening, run_api
+from app.cli.listening import address_options, listening, run_api, run_api_processes
+from app.db.database import connection_limit
 from app.domain.clock import utc_now
-from app.settings import load_settings
+from app.domain.errors import SetupError
+from app.settings import Settings, load_settings
+
+# All the pools of an API process. The job worker has fewer.
+_CONNECTIONS_PER_PROCESS = 13
 
 
 @click.command()
 @address_options
-@click.option("--no-worker", is_flag=True, help="Run no job in this process.")
-def serve(host: str, port: int, no_worker: bool) -> None:
+@click.option(
+    "--workers",
+    default=1,
+    show_default=True,
+    type=click.IntRange(1),
+    help="How many API processes share the port.",
+)
+@click.option("--no-worker", is_flag=True, help="Run no job.")
+def serve(host: str, port: int, workers: int, no_worker: bool) -> None:
     """Migrate, then run the API and the job worker."""
     with (
         listening(host, port) as (listener, url),
         backends(load_settings(), redis=True) as settings,
     ):
+        if workers > 1:
+            _check_connections(settings, workers, run_worker=not no_worker)
         if first_keys := with_database(settings, lambda db: create_first_keys(db, utc_now())):
             click.echo(_welcome(url, *first_keys))
-        run_api(listener, url, settings, run_worker=not no_worker)
+        if workers > 1:
+            run_api_processes(listener, url, settings, workers, run_worker=not no_worker)
+        else:
+            run_api(listener, url, settings, run_worker=not no_worker)
+
+
+def _check_connections(settings: Settings, workers: int, *, run_worker: bool) -> None:
+    """Pools fill only under load, which is the worst time to find that they do not fit."""
+    needed = (workers + run_worker) * _CONNECTIONS_PER_PROCESS
+    limit = with_database(settings, connection_limit)
+    if limit and needed > limit:
+        raise SetupError(
+            f"--workers {workers} may open {needed} connections, and PostgreSQL takes {limit}: "
+            "run fewer, raise max_connections, or put PgBouncer in front."
+        )
 
 
 def _welcome(url: str, admin_secret: str, ingest_secret: str) -> str:

@@ -1,8 +1,9 @@
 """Connections to PostgreSQL. Every way of losing it surfaces as `Unavailable`."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager
 from dataclasses import fields
+from functools import partial
 from importlib.resources import files
 from typing import Any, TypeAlias
 from urllib.parse import parse_qsl, quote, urlencode
@@ -18,6 +19,7 @@ Connection: TypeAlias = AsyncConnection
 
 # SQLSTATE classes: connection, authorization, no such database, resources, operator, system.
 _OUTAGE_STATES = ("08", "28", "3D", "53", "57", "58", "25006")
+_CONNECT_SECONDS = 5
 _STATEMENT_TIMED_OUT = "it did not answer in time"
 # Providers put these in URLs for other drivers; asyncpg would pass them on as server settings.
 _FOREIGN_OPTIONS = {"channel_binding", "connect_timeout", "pgbouncer", "schema", "supa"}
@@ -48,7 +50,7 @@ class Database:
     def __init__(self, url: str, pool_size: int, timeout: float | None = None) -> None:
         self._engine = create_async_engine(
             "postgresql+asyncpg://",
-            connect_args={"dsn": plain_url(url), "timeout": 5, "command_timeout": timeout},
+            async_creator=_Connector(plain_url(url), timeout).connect,
             pool_size=pool_size,
             max_overflow=0,
             pool_timeout=timeout or 3_600,
@@ -71,6 +73,42 @@ class Database:
 
     async def aclose(self) -> None:
         await self._engine.dispose()
+
+
+class _Connector:
+    """Keeps statements prepared on the server, unless a pooler such as PgBouncer is in between."""
+
+    def __init__(self, url: str, timeout: float | None) -> None:
+        self._open = partial(
+            asyncpg.connect, url, timeout=_CONNECT_SECONDS, command_timeout=timeout
+        )
+        self._pooled = False
+
+    async def connect(self) -> "asyncpg.Connection[Any]":
+        if not self._pooled:
+            with ExitStack() as stack:
+                connection = await self._open()
+                stack.callback(connection.terminate)
+                if await _is_direct(connection):
+                    stack.pop_all()
+                    return connection
+            self._pooled = True
+        # Each statement is then sent whole, so any of the pooler's connections can run it.
+        return await self._open(statement_cache_size=0)
+
+
+async def _is_direct(connection: "asyncpg.Connection[Any]") -> bool:
+    # A pooler greets its clients with a process id of its own making.
+    same_process = f"SELECT WHERE pg_backend_pid() = {connection.get_server_pid()}"
+    return await connection.execute(same_process, timeout=_CONNECT_SECONDS) == "SELECT 1"
+
+
+async def connection_limit(db: Database) -> int | None:
+    """How many connections PostgreSQL takes, or None where a pooler shares them out."""
+    async with db.transaction() as connection:
+        if not await _is_direct(await driver(connection)):
+            return None
+        return int(await connection.scalar(text("SHOW max_connections")))
 
 
 def plain_url(url: str) -> str:

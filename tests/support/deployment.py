@@ -137,7 +137,7 @@ class Deployment:
             yield api
 
     async def sql(self, query, *arguments):
-        connection = await asyncpg.connect(self.database_url)
+        connection = await asyncpg.connect(self.database_url, statement_cache_size=0)
         try:
             return await connection.fetch(query, *arguments)
         finally:

@@ -9,7 +9,7 @@ from pathlib import Path
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from app import embedded
+from tests.support.backends import redis_program
 from tests.support.deployment import eventually
 
 
@@ -63,7 +63,7 @@ class Valkey:
 async def private_valkey(data_dir):
     # A short folder, because a socket's path has little room.
     with tempfile.TemporaryDirectory() as folder:
-        valkey = Valkey(embedded.program_path(data_dir, "valkey-server"), Path(folder))
+        valkey = Valkey(redis_program(data_dir), Path(folder))
         await valkey.start()
         try:
             yield valkey
