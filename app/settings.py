@@ -1,7 +1,7 @@
 """Settings, read from FIRSTCALL_* environment variables."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -34,6 +34,9 @@ class Settings(BaseSettings):
     smtp_url: str = ""
     smtp_from: str = ""
     allowed_destinations: CommaSeparated = []
+    log_format: Literal["auto", "json", "text"] = "auto"
+    log_requests: bool = False
+    log_error_messages: bool = False
 
 
 def load_settings() -> Settings:

@@ -1,12 +1,13 @@
 """The `firstcall` command."""
 
-import logging
 import sys
 
 import click
 
 from app.cli import admin, demo, jobs, serve, transfer
 from app.domain.errors import FirstcallError
+from app.logs import configure_logging
+from app.settings import load_settings
 
 
 @click.group(
@@ -25,11 +26,10 @@ from app.domain.errors import FirstcallError
 @click.version_option(package_name="firstcall")
 def firstcall() -> None:
     """Analytics for MCP servers and the agents that call them."""
+    configure_logging(load_settings())
 
 
 def main() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("app").setLevel(logging.INFO)
     try:
         firstcall()
     except FirstcallError as error:

@@ -1,11 +1,13 @@
 """The Starlette application."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from starlette.applications import Starlette
+from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route, WebSocketRoute
 
@@ -16,6 +18,7 @@ from app.web import routes
 from app.web.graphql import GraphQLEndpoint
 from app.web.otlp import Traces
 from app.web.pages import dashboard_routes
+from app.web.request_log import RequestLog
 
 
 def create_app(
@@ -46,8 +49,9 @@ def create_app(
         allow_origins=settings.cors_origins,
         allow_methods=["GET", "POST"],
         allow_headers=["*"],
-        expose_headers=["Retry-After"],
+        expose_headers=["Retry-After", "X-Request-Id"],
     )
+    replies = Counter[int]()
     return Starlette(
         routes=[
             Route("/graphql", cors if settings.cors_origins else graphql),
@@ -58,5 +62,6 @@ def create_app(
             Route("/readyz", routes.readyz),
             *dashboard_routes(),
         ],
+        middleware=[Middleware(RequestLog, replies, settings.log_requests)],
         lifespan=lifespan,
     )
