@@ -1,0 +1,40 @@
+"""How much memory the requests in flight may hold between them."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from app.domain.errors import Throttled
+
+_SMALL_BYTES = 2**20
+
+
+@dataclass
+class Room:
+    size: int
+    # The part that only small requests may fill, so that large ones cannot shut them out.
+    kept_for_small: int = 0
+    used: int = 0
+
+
+class Share:
+    """One request's part of a room. Leaving the `with` block gives it back."""
+
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self.size = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.resize(0)
+
+    def resize(self, size: int) -> None:
+        room = self._room
+        # However heavy a request is, it fits beside a few small ones.
+        size = min(size, room.size - room.kept_for_small - 4 * _SMALL_BYTES)
+        limit = room.size - (room.kept_for_small if size > _SMALL_BYTES else 0)
+        if size > self.size and room.used + size - self.size > limit:
+            raise Throttled("Too much data is arriving at once: send again soon.")
+        room.used += size - self.size
+        self.size = size
