@@ -112,7 +112,7 @@ async def _overview_under_load(deployment: Deployment, server: Server, options: 
         loaded += await read(_until_done(ingest, body))
         rates.append((await ingest).rate)
     print_table(
-        f"30-day overview on {stored:,} calls and more, beside {round(np.median(rates)):,} calls a second",
+        f"30-day overview, from {stored:,} calls stored, at {np.median(rates):,.0f} calls a second",
         [
             {
                 "Ingest": name,
