@@ -8,9 +8,11 @@ from datetime import date, datetime
 from app.db import cleanup as stored
 from app.db.database import Connection, Database
 from app.db.detection.hours import due_hours, next_hour_to_judge
+from app.db.erasure import unfinished
 from app.db.locks import lock_server
 from app.db.nightly import due_days
 from app.domain.clock import DAY, HOUR, midnight
+from app.domain.errors import BadInput
 from app.domain.ranges import DayRange, Step
 
 # Resting three times as long as a step took leaves ingest most of the database.
@@ -19,6 +21,10 @@ _REST_FACTOR = 3
 
 async def clean_server(db: Database, server_id: int, now: datetime) -> int:
     """Seal what may go, delete what is sealed, and say how many events went."""
+    await stored.forget_old_records(db, server_id, now.date())
+    if await unfinished(db, server_id):
+        # Sealing would fix for good whatever was counted from half-moved sessions.
+        raise BadInput("An erasure was interrupted: run it again, and cleanup will go on.")
     await _seal_finished_days(db, server_id, now.date())
     deleted = 0
     for day in await stored.days_to_delete(db, server_id):

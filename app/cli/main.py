@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from app.cli import admin, demo, jobs, serve, transfer
+from app.cli import admin, demo, jobs, operations, serve, transfer
 from app.domain.errors import FirstcallError
 from app.logs import configure_logging
 from app.settings import load_settings
@@ -21,6 +21,9 @@ from app.settings import load_settings
         jobs.jobs,
         transfer.import_events,
         transfer.export,
+        operations.backup,
+        operations.restore,
+        operations.erase,
     ]
 )
 @click.version_option(package_name="firstcall")

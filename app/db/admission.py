@@ -8,6 +8,7 @@ from arq import ArqRedis
 
 from app.db.pipelined_script import PipelinedScript
 from app.db.redis import REDIS_FAILURES
+from app.db.redis_keys import delete_matching, glob_escaped
 from app.domain.caps import ALLOWED, TOOL_DENIED, Admission, CallRequest, DenialReason, Policy
 
 ANY_VERSION = b"*"
@@ -86,9 +87,13 @@ def _version_key(server_id: int) -> str:
     return f"firstcall:caps:{server_id}:version"
 
 
-def _keys(request: CallRequest) -> list[str]:
+def _prefix(server_id: int, identity: str) -> str:
     # With the length in front, no identity and session can spell another pair's key.
-    own = f"firstcall:caps:{request.server_id}:{len(request.identity)}:{request.identity}"
+    return f"firstcall:caps:{server_id}:{len(identity)}:{identity}"
+
+
+def _keys(request: CallRequest) -> list[str]:
+    own = _prefix(request.server_id, request.identity)
     keys = [_version_key(request.server_id), f"{own}:sessions", f"{own}:calls"]
     return [*keys, f"{own}:session:{request.session_id}"] if request.session_id else keys
 
@@ -112,6 +117,12 @@ class Ledger:
         if isinstance(answer, list):
             return Admission(False, _REASONS[answer[0]], *answer[1:])
         return ALLOWED if answer else TOOL_DENIED
+
+    async def forget(self, server_id: int, identity: str) -> bool:
+        """Drop an identity's counters, and say whether it had any."""
+        await self.announce_change(server_id)
+        own = glob_escaped(_prefix(server_id, identity))
+        return bool(await delete_matching(self._redis, f"{own}:*"))
 
     async def close(self) -> None:
         await self._admit.close()

@@ -1,18 +1,24 @@
 """Sealing days past retention, and deleting their raw events."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
-from sqlalchemy import ColumnElement, Date, Select, func, literal, select, update
+from sqlalchemy import ColumnElement, Date, Select, func, literal, select, union, update
 
 from app.db.database import Connection, Database
 from app.db.servers import delete_some
-from app.db.tables import calls, model_calls, server_days, servers, tasks
+from app.db.tables import calls, denials, job_runs, model_calls, server_days, servers, tasks
 from app.db.tables.events import time_column
+from app.domain.clock import midnight
 
 _days = server_days.c
 _RAW_EVENTS = [(table, time_column(table)) for table in (calls, model_calls, tasks)]
 _LEFT_TO_DELETE = _days.sealed & ~_days.cleaned
+# A job also forgets its runs when the clock starts it, but a worker may never be up at that time.
+_RECORDS_KEPT_FOR = [
+    (denials.c.hour, timedelta(days=90)),
+    (job_runs.c.started_at, timedelta(days=31)),
+]
 
 
 def _expired(today: date) -> ColumnElement[bool]:
@@ -34,7 +40,19 @@ async def hold_sealing(db: Database, server_id: int, through: date | None) -> No
 
 async def servers_to_clean(db: Database, today: date) -> list[int]:
     query = select(_days.server_id).distinct().join(servers)
-    return [row[0] for row in await db.rows(query.where(_expired(today) | _LEFT_TO_DELETE))]
+    with_old_records = [
+        select(at.table.c.server_id).where(at < midnight(today) - kept_for)
+        for at, kept_for in _RECORDS_KEPT_FOR
+    ]
+    either = union(query.where(_expired(today) | _LEFT_TO_DELETE), *with_old_records)
+    return sorted(row[0] for row in await db.rows(either) if row[0])
+
+
+async def forget_old_records(db: Database, server_id: int, today: date) -> None:
+    for at, kept_for in _RECORDS_KEPT_FOR:
+        old = at.table.c.server_id == server_id, at < midnight(today) - kept_for
+        while await delete_some(db, at.table, *old):
+            pass
 
 
 async def expired_days(connection: Connection, server_id: int, today: date) -> list[date]:

@@ -75,5 +75,10 @@ class Streams:
         return Stretch(Position(int(epoch), calls), passed, entries)
 
 
+async def forget_calls(redis: ArqRedis, server_id: int) -> None:
+    """The count stays, so a reader that is behind is told how many it skipped."""
+    await redis.unlink(_keys(server_id)[1])
+
+
 def _keys(server_id: int) -> list[str]:
     return [f"firstcall:{{{server_id}}}:feed-head", f"firstcall:{{{server_id}}}:feed"]

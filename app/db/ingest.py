@@ -59,13 +59,14 @@ class AlreadyStored(Exception):
 class Ledger:
     first_arrival: int
     last_sealed_day: date | None
+    names_epoch: int
 
 
 async def begin_ingest(connection: Connection, server_id: int, count: int) -> Ledger:
     row = (await connection.execute(_BEGIN, {"server_id": server_id, "count": count})).first()
     if row is None:
         raise server_gone()
-    return Ledger(row.first_arrival, row.last_sealed_day)
+    return Ledger(row.first_arrival, row.last_sealed_day, row.names_epoch)
 
 
 async def sealed_days(connection: Connection, server_id: int) -> list[date]:

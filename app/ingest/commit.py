@@ -95,6 +95,7 @@ class Committer:
 
         notes = Counter[str](item.reason for result in results for item in result.rejected)
         if length(events):
+            self._names.keep_if_current(ledger.names_epoch)
             await self._names.resolve(connection, events, notes)
             await stored.store_events(connection, self._kind.table, self._server_id, events)
         if notes:

@@ -27,6 +27,12 @@ class NameCache:
             "identity": (tables.identities, None, None),
         }
         self._ids: dict[str, dict[str, int]] = {}
+        self._epoch: int | None = None
+
+    def keep_if_current(self, epoch: int) -> None:
+        """An erasure or a restore changes the server's epoch, and with it what names mean."""
+        if epoch != self._epoch:
+            self._ids, self._epoch = {}, epoch
 
     async def resolve(self, connection: Connection, events: Columns, notes: Counter[str]) -> None:
         """Add an id column beside each column of names."""

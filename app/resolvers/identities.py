@@ -17,6 +17,7 @@ from app.domain.ranges import DayRange
 from app.domain.servers import Server
 from app.domain.text import storable
 from app.evasion.learning import rebaseline
+from app.operations.erasure import erase_identity
 from app.resolvers.lookup import ServerIdArg, managed_server, readable_server
 from app.resolvers.subscriptions import guarded, polled
 from app.schema.arguments import given_fields
@@ -110,6 +111,17 @@ class DetectionMutations:
         record = await _known_identity(context, server, identity)
         await stored.mute(context.db, record, instant_argument(until, "until") if until else None)
         return as_identities(server, [await _known_identity(context, server, identity)])[0]
+
+    @resolver(
+        "Replace an identity's name and session ids with random ones for good, and drop its caps. "
+        "No figure changes. Needs an admin key."
+    )
+    async def erase_identity(
+        self, info: Info, server_id: ServerIdArg, identity: Annotated[str, arg("Its name.")]
+    ) -> bool:
+        server, services = await managed_server(info.context, server_id), info.context.services
+        await erase_identity(services.settings.database_url, services.redis, server.id, identity)
+        return True
 
 
 @strawberry.type

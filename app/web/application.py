@@ -16,6 +16,7 @@ from app.services import Services, open_services
 from app.settings import Settings
 from app.web import routes
 from app.web.graphql import GraphQLEndpoint
+from app.web.metrics import MetricsEndpoint
 from app.web.otlp import Traces
 from app.web.pages import dashboard_routes
 from app.web.request_log import RequestLog
@@ -58,6 +59,7 @@ def create_app(
             WebSocketRoute("/graphql", graphql),
             Route("/v1/ingest", routes.ingest, methods=["POST"]),
             Route("/v1/traces", Traces().post, methods=["POST"]),
+            Route("/metrics", MetricsEndpoint(replies).get),
             Route("/healthz", routes.healthz),
             Route("/readyz", routes.readyz),
             *dashboard_routes(),

@@ -6,6 +6,7 @@ WHERE id = :server_id
 RETURNING
     arrivals - :count + 1 AS first_arrival,
     last_sealed_day,
+    names_epoch,
     set_config('enable_seqscan', 'off', true),
     set_config('jit', 'off', true),
     set_config('plan_cache_mode', 'force_generic_plan', true)

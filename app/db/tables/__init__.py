@@ -15,6 +15,7 @@ from app.db.tables.detection import (
     server_hours,
     tool_restrictions,
 )
+from app.db.tables.erasure import erased_sessions, erasures
 from app.db.tables.events import (
     calls,
     clients,
@@ -47,6 +48,8 @@ __all__ = [
     "delivery_attempts",
     "denials",
     "detection_progress",
+    "erased_sessions",
+    "erasures",
     "identities",
     "identity_hours",
     "identity_marks",

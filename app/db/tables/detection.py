@@ -157,4 +157,5 @@ denials = Table(
     required("reason", Text),
     required("count", BigInteger),
     PrimaryKeyConstraint("server_id", "identity", "hour", "reason"),
+    Index(None, "hour"),
 )

@@ -34,6 +34,8 @@ servers = Table(
     required("detection_changes", JSONB, "{}"),
     Column("tools_changed_at", Instant),
     required("arrivals", BigInteger, "0"),
+    # Changes when a name may have another id than a process has cached.
+    required("names_epoch", BigInteger, "0"),
     Column("last_sealed_day", Date),
     Column("sealing_held_through", Date),
 )

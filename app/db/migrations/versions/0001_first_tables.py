@@ -236,6 +236,7 @@ def upgrade() -> None:
         ),
         sa.Column("tools_changed_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("arrivals", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("names_epoch", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("last_sealed_day", sa.Date(), nullable=True),
         sa.Column("sealing_held_through", sa.Date(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("servers_pkey")),
@@ -523,6 +524,7 @@ def upgrade() -> None:
             "server_id", "identity", "hour", "reason", name=op.f("denials_pkey")
         ),
     )
+    op.create_index(op.f("denials_hour_idx"), "denials", ["hour"], unique=False)
     op.create_table(
         "detection_progress",
         sa.Column("server_id", sa.Integer(), nullable=False),
@@ -534,6 +536,34 @@ def upgrade() -> None:
             ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("server_id", name=op.f("detection_progress_pkey")),
+    )
+    op.create_table(
+        "erased_sessions",
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("old_key", sa.BigInteger(), nullable=False),
+        sa.Column("new_key", sa.BigInteger(), nullable=False),
+        sa.Column("new_name", sa.Text(), nullable=False),
+        sa.Column("last_arrival", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["server_id"],
+            ["servers.id"],
+            name=op.f("erased_sessions_server_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("server_id", "old_key", name=op.f("erased_sessions_pkey")),
+    )
+    op.create_table(
+        "erasures",
+        sa.Column("server_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("pseudonym", sa.Text(), nullable=False),
+        sa.Column("identity_id", sa.Integer(), nullable=True),
+        sa.Column("salt", sa.BigInteger(), nullable=False),
+        sa.Column("rewritten_through", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["server_id"], ["servers.id"], name=op.f("erasures_server_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("server_id", name=op.f("erasures_pkey")),
     )
     op.create_table(
         "incidents",
