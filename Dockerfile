@@ -1,4 +1,4 @@
-FROM python:3.13-slim
+FROM python:3.11-slim
 WORKDIR /src
 COPY requirements.lock ./
 RUN pip install --no-cache-dir -r requirements.lock

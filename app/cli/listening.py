@@ -21,6 +21,7 @@ from uvicorn.supervisors import Multiprocess
 
 from app.domain.errors import SetupError
 from app.jobs.worker import background_worker
+from app.logs import configure_logging
 from app.settings import Settings
 
 _SHUTDOWN_SECONDS = 20
@@ -78,18 +79,19 @@ class _Supervisor(Multiprocess):
 
 
 def _config(settings: Settings, processes: int = 1, **app_options: Any) -> uvicorn.Config:
-    from app.web.http import MAX_BODY_BYTES
+    from app.web.protocol import MAX_MESSAGE_BYTES, HttpProtocol
 
     return uvicorn.Config(
         partial(_load_app, settings, **app_options),
         factory=True,
         workers=processes,
+        http=HttpProtocol,
         lifespan="on",
         log_config=None,
         access_log=False,
         server_header=False,
         ws_per_message_deflate=False,
-        ws_max_size=MAX_BODY_BYTES,
+        ws_max_size=MAX_MESSAGE_BYTES,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         timeout_worker_healthcheck=_HUNG_SECONDS,
     )
@@ -101,6 +103,7 @@ def _load_app(settings: Settings, **app_options: Any) -> ASGIApp:
     from app.web.application import create_app
 
     if parent := multiprocessing.parent_process():
+        configure_logging(settings)
         _stop_with(parent)
     app = create_app(settings, _stopping_event(), **app_options)
     # Otherwise every large batch sets off collections that walk all that was imported.

@@ -83,7 +83,7 @@ class CapMutations:
         tool_name: ToolNameArg,
         identities: Annotated[
             list[str] | None, arg("Replaces the list. Empty admits nobody; null lifts it.")
-        ],
+        ] = None,
     ) -> domain.ToolRestriction | None:
         server = await managed_server(info.context, server_id)
         tool_name = domain.exact_name(tool_name, "toolName")

@@ -65,7 +65,9 @@ class KeyMutations:
         self,
         info: Info,
         key_id: Annotated[strawberry.ID, arg("An ingest key's id.")],
-        events_per_minute: Annotated[int | None, arg("Across all processes; null for no limit.")],
+        events_per_minute: Annotated[
+            int | None, arg("Across all processes; null for no limit.")
+        ] = None,
     ) -> domain.Key:
         context = info.context
         context.require_admin()

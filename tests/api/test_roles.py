@@ -12,6 +12,7 @@ from app.schedule.table import JOBS
 from tests.alerts.support import CREATE, rule
 from tests.evasion.story import Story
 from tests.support.calls import call, day, instant
+from tests.support.deployment import eventually
 from tests.support.receivers import http_receiver
 from tests.support.schema_walk import ROOTS, operation, types_behind, types_in
 from tests.support.subscriptions import subscribe, subscribe_sse
@@ -57,11 +58,14 @@ TABLE = {
     "Mutation.updateDetection": ADMINS,
     "Mutation.acknowledgeIncident": ADMINS,
     "Mutation.muteIdentity": ADMINS,
+    "Mutation.eraseIdentity": ADMINS,
     "Mutation.setCaps": ADMINS,
     "Mutation.restrictTool": ADMINS,
 }
 QUERIES = [root for root in TABLE if root.startswith("Query.")]
 FEEDS = [root for root in TABLE if root.startswith("Subscription.")]
+LEARN_AT_ONCE = """mutation ($id: ID!) {
+    updateDetection(serverId: $id, input: {baselineHours: 1, baselineDays: 1}) { __typename } }"""
 # Ten past an hour, so that no job falls due between two looks.
 NOW = instant(0, 43_800)
 
@@ -82,12 +86,16 @@ async def run_jobs(deployment):
 
 
 async def fill(deployment, server, name):
-    """Gives a server something of every kind, and returns its rule's and its incident's ids."""
+    """Gives a server something of every kind, and returns its rule's and its incidents' ids."""
     admin, story = server.admin, Story(server, deployment)
     rule_id = (await admin.value(CREATE, id=server.id, input=rule()))["id"]
     await story.privilege(name)
-    story.quiet_week(identity=name, tools=(name,))
-    story.tell("BBB", identity=name, tools=(name,))
+    await admin.value(LEARN_AT_ONCE, id=server.id)
+    # Three identities in an outage, and one that evades its limits.
+    for n in range(3):
+        story.add(-1, identity=f"{name}-{n}")
+        story.tell("BBB", identity=f"{name}-{n}")
+    story.add(0, 1, 2, identity=name, tools=(name,), limited=55, reopened=50)
     story.calls += [
         call(tool, instant(1, 10 * n + step), sessionId=name, clientName=name, outcome="CRASHED")
         for n in range(40)
@@ -101,10 +109,16 @@ async def fill(deployment, server, name):
     await admin.data(f"""mutation {{
         setCaps({target}, identity: "{name}", maxCallsPerHour: 5) {{ maxCallsPerHour }}
         restrictTool({target}, toolName: "{name}", identities: []) {{ toolName }} }}""")
+    admit = f'mutation {{ admitCall(toolName: "{name}", identity: "{name}") {{ allowed }} }}'
+    await server.sender.data(admit)
     await deployment.identities(server, story.at(3, 300))
+
+    async def denial_is_stored():
+        return (await story.identity("denials { count }", name))["denials"]
+
+    await eventually(denial_is_stored)
     await run_jobs(deployment)
-    (incident,) = await story.incidents("id")
-    return rule_id, incident["id"]
+    return rule_id, sorted((one["id"] for one in await story.incidents("id")), key=int)
 
 
 def names(server_id, name, incident_id):
@@ -126,7 +140,7 @@ async def world(new_deployment):
         http_receiver() as receiver,
     ):
         server, other, spare = [await admin.create_server() for _ in range(3)]
-        rule_id, incident_id = await fill(deployment, server, "ours")
+        rule_id, (*_, incident_id) = await fill(deployment, server, "ours")
         new_channel = """mutation ($url: String) {
             createChannel(kind: WEBHOOK, name: "hook", url: $url) { channel { id } } }"""
         channel, spare_channel = [
@@ -149,6 +163,7 @@ async def world(new_deployment):
             "testChannel.id": channel,
             "deleteChannel.id": spare_channel,
             "acknowledgeIncident.id": incident_id,
+            "eraseIdentity.identity": "ours-2",
             "rebaseline.from": str(day(19)),
         }
         readers = [await admin.create_key("READ", one) for one in (other.id, server.id, None)]
@@ -159,7 +174,7 @@ async def world(new_deployment):
             apis={key: admin.using(secret) for key, secret in zip(KEYS, secrets, strict=True)},
             given=names(server.id, "ours", incident_id)
             | quoted(given)
-            | {"role": "READ", "createChannel.kind": "WEBHOOK", "eventsPerMinute": "100"},
+            | {"role": "READ", "createChannel.kind": "WEBHOOK"},
         )
 
 
@@ -245,7 +260,7 @@ async def test_a_bound_key_sees_no_change_when_another_server_comes_to_life(worl
 
         newcomer = await admin.create_server()
         our_feeds, their_feeds = await feeds(reader, world.given), await feeds(admin, theirs)
-        _, incident_id = await fill(world.deployment, newcomer, "theirs")
+        _, (incident_id, *_) = await fill(world.deployment, newcomer, "theirs")
         assert (newcomer.id, incident_id) == (next_id, next_incident)
         for feed in their_feeds:
             assert await feed.value()

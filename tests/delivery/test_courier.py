@@ -106,6 +106,9 @@ async def test_the_courier_outlasts_an_outage(office, shared, caplog):
         await office.queue(await office.channel(url=hook.url), "one")
         await office.deployment.db.aclose()
         await shared.sql(f"ALTER DATABASE {row[0]} ALLOW_CONNECTIONS false")
+        # A pooler would still have some open.
+        cut = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1"
+        await shared.sql(cut, row[0])
 
         async def noticed():
             return caplog.text
