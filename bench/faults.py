@@ -13,7 +13,6 @@ _KILLS = 200
 async def run(options: Options) -> None:
     async with deployment() as site:
         outcome = await fault_run(site, options.scaled(_KILLS), options.seed)
-        logs = [log.read_text() for log in site.folder.glob("*.log")]
     senders = outcome.senders
     counts = {
         **{f"Kills: {victim}": count for victim, count in sorted(outcome.kills.items())},
@@ -24,7 +23,9 @@ async def run(options: Options) -> None:
         **outcome.faults,
     }
     print_table("Faults", [{"": name, "Count": count} for name, count in counts.items()])
-    for evidence in senders.wrong[:10] + [log for log in logs if "Traceback" in log]:
-        click.echo(evidence, err=True)
+    for reply in senders.wrong[:10]:
+        click.echo(f"Wrong reply: {reply}")
+    for (logger, error), count in outcome.errors.most_common():
+        click.echo(f"Logged {count} times by {logger}: {error}")
     for name, count in outcome.faults.items():
         expect(name, count, 0)

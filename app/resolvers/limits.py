@@ -14,6 +14,7 @@ from graphql import (
 from app.domain.errors import LimitExceeded
 from app.ingest.results import MAX_BATCH_ITEMS, check_batch_size
 
+MAX_QUERY_LENGTH = 500_000
 MAX_TOKENS = 30_000
 MAX_DEPTH = 20
 MAX_ALIASES = 200
@@ -26,6 +27,14 @@ COST_OF_FIELD = 10
 COST_OF_PAGE = 500
 # Room for a full batch with every field set.
 MAX_VARIABLE_VALUES = 20 * MAX_BATCH_ITEMS
+
+
+def check_query_length(query: str) -> None:
+    """Before the lexer, which spends time and memory on comments and long strings too."""
+    if len(query) > MAX_QUERY_LENGTH:
+        raise LimitExceeded(
+            f"The query has over {MAX_QUERY_LENGTH:,} characters: pass data as variables."
+        )
 
 
 def check_variables(variables: dict[str, Any]) -> None:

@@ -13,18 +13,27 @@ from strawberry.exceptions import ConnectionRejectionError
 from strawberry.subscriptions import GRAPHQL_SSE_PROTOCOL, GRAPHQL_TRANSPORT_WS_PROTOCOL
 from strawberry.types.unset import UNSET, UnsetType
 
-from app.domain.errors import BadInput, Unauthenticated
-from app.ingest.decoding import decode_json
+from app.domain.errors import BadInput, LimitExceeded, Unauthenticated
+from app.ingest.decoding import check_value_count, decode_json, most_values
+from app.resolvers.limits import check_query_length
 from app.resolvers.operation import Caller
 from app.resolvers.prepared import PreparedRequest
 from app.resolvers.root import schema
-from app.web.http import error_response, read_body, services_of, set_status
+from app.web.http import body_share, error_response, read_body, services_of, set_status
+from app.web.room import Share
+
+_BYTES_PER_VALUE = 50
 
 
 class _LimitedRequest(Request):
+    def __init__(self, scope: Scope, receive: Receive, share: Share) -> None:
+        super().__init__(scope, receive)
+        self.share = share
+
     async def body(self) -> bytes:
         if not hasattr(self, "_body"):
-            self._body = await read_body(self)
+            self._body = await read_body(self, self.share)
+            check_value_count(self._body)
         return self._body
 
 
@@ -43,7 +52,8 @@ class GraphQLEndpoint(GraphQL[Caller, None]):
             await super().__call__(scope, receive, send)
             return
         try:
-            response = await self._respond(_LimitedRequest(scope, receive))
+            with body_share() as share:
+                response = await self._respond(_LimitedRequest(scope, receive, share))
         except HTTPException as error:
             response = error_response(BadInput(f"{error.reason.rstrip('.')}.", "query"))
             response.status_code = error.status_code
@@ -54,7 +64,7 @@ class GraphQLEndpoint(GraphQL[Caller, None]):
                 response.status_code = 200
         await response(scope, receive, send)
 
-    async def _respond(self, request: Request) -> Response:
+    async def _respond(self, request: _LimitedRequest) -> Response:
         caller = await self.get_context(request, None)
         # Before the body is read, so that a stranger can make us do no work.
         await caller.authenticate()
@@ -67,6 +77,9 @@ class GraphQLEndpoint(GraphQL[Caller, None]):
         )
         if plain and (prepared := PreparedRequest.of(await request.body())):
             return self.create_response(await prepared.run(await caller.new_context()), None)
+        # The ordinary path keeps all that it decodes, wanted or not.
+        body = await request.body()
+        request.share.resize(len(body) + most_values(body) * _BYTES_PER_VALUE)
         return await self.run(request, caller)
 
     async def get_context(self, request: Request | WebSocket, response: object) -> Caller:
@@ -89,12 +102,15 @@ class GraphQLEndpoint(GraphQL[Caller, None]):
         return response
 
     def parse_json(self, data: str | bytes) -> Any:
-        return decode_json(data)
+        decoded = decode_json(data)
+        if isinstance(decoded, dict) and isinstance(query := decoded.get("query"), str):
+            check_query_length(query)
+        return decoded
 
     def decode_json(self, data: str | bytes) -> object:
         try:
             return decode_json(data)
-        except BadInput as error:
+        except (BadInput, LimitExceeded) as error:
             raise ValueError from error
 
     def encode_json(self, data: object) -> str:

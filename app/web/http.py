@@ -12,8 +12,10 @@ from starlette.responses import Response
 from app.domain.errors import BadInput, LimitExceeded
 from app.resolvers.errors import explain
 from app.services import Services
+from app.web.room import Room, Share
 
 MAX_BODY_BYTES = 16 * 2**20
+_BODIES = Room(32 * 2**20, kept_for_small=8 * 2**20)
 _STATUS = {
     "BAD_INPUT": 400,
     "UNAUTHENTICATED": 401,
@@ -30,21 +32,30 @@ def services_of(connection: HTTPConnection) -> Services:
     return services
 
 
-async def read_body(request: Request) -> bytes:
+def body_share() -> Share:
+    """Hold it until the reply is ready: what a body decodes to lives that long."""
+    return Share(_BODIES)
+
+
+async def read_body(request: Request, share: Share) -> bytes:
     encoding = request.headers.get("content-encoding", "").lower()
     if encoding not in ("", "identity", "gzip"):
         raise BadInput("Content-Encoding must be gzip or absent.", "Content-Encoding")
     _check_size(int(request.headers.get("content-length", 0)))
-    chunks, size = [], 0
+    received = io.BytesIO()
     try:
         async for chunk in request.stream():
-            chunks.append(chunk)
-            size += len(chunk)
-            _check_size(size)
+            received.write(chunk)
+            _check_size(size := received.tell())
+            # As it arrives, so that a body that is only promised keeps nobody out.
+            share.resize(size)
     except ClientDisconnect:
         raise BadInput("The connection closed before the whole body had arrived.") from None
-    body = b"".join(chunks)
-    return _gunzip(body) if encoding == "gzip" else body
+    body = received.getvalue()
+    if encoding == "gzip":
+        body = _gunzip(body)
+        share.resize(len(body))
+    return body
 
 
 def _gunzip(body: bytes) -> bytes:

@@ -24,10 +24,13 @@ from app.ingest.otlp.selection import Selection, select
 from app.ingest.otlp.spans import Decoded
 from app.ingest.results import Rejection
 from app.resolvers.errors import explain
-from app.web.http import read_body, services_of, set_status
+from app.web.http import body_share, read_body, services_of, set_status
+from app.web.room import Share
 
 # A larger body is read in a thread, so that other requests are answered meanwhile.
 _MAX_INLINE_BYTES = 2**20
+# Spans stay decoded beside the body until the reply.
+_DECODED_WEIGHT = 3
 _REJECTIONS_NAMED = 5
 _RPC_CODES = {
     "BAD_INPUT": code_pb2.INVALID_ARGUMENT,
@@ -67,18 +70,22 @@ class Traces:
             message = f"Content-Type must be {' or '.join(_ENCODINGS)}."
             return _JSON.reply(Status(code=code_pb2.INVALID_ARGUMENT, message=message), 415)
         try:
-            rejected = await self._receive(request, encoding)
+            with body_share() as share:
+                rejected = await self._receive(request, encoding, share)
         except Exception as error:
             message, extensions = explain(error)
             status = Status(code=_RPC_CODES[extensions["code"]], message=message)
             return set_status(encoding.reply(status), extensions)
         return encoding.reply(_success(rejected))
 
-    async def _receive(self, request: Request, encoding: _Encoding) -> list[Rejection]:
+    async def _receive(
+        self, request: Request, encoding: _Encoding, share: Share
+    ) -> list[Rejection]:
         services = services_of(request)
         key = await services.authenticator.authenticate(request.headers.get("authorization"))
         kind = await self._kind(services.db, ingest_server_id(key))
-        body = await read_body(request)
+        body = await read_body(request, share)
+        share.resize(len(body) * _DECODED_WEIGHT)
 
         def read() -> Selection:
             return select(encoding.decode(body), kind)

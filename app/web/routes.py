@@ -6,14 +6,16 @@ from starlette.responses import Response
 from app.db.migrate import is_migrated
 from app.domain.errors import Unavailable
 from app.ingest import mcpulse
-from app.web.http import error_response, json_response, read_body, services_of
+from app.web.http import body_share, error_response, json_response, read_body, services_of
 
 
 async def ingest(request: Request) -> Response:
     services = services_of(request)
     try:
         key = await services.authenticator.authenticate(request.headers.get("authorization"))
-        result = await mcpulse.ingest_batch(services.sender(key), await read_body(request))
+        sender = services.sender(key)
+        with body_share() as share:
+            result = await mcpulse.ingest_batch(sender, await read_body(request, share))
     except Exception as error:
         return error_response(error)
     return json_response(result, 202)

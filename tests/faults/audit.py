@@ -26,7 +26,7 @@ _KEPT_AND_RAW = {
         f"SELECT {_CALL_DAY}, {_RAW} GROUP BY 1, 2, 3",
     ),
     "Day totals": (
-        "SELECT day, calls, tasks FROM server_days WHERE server_id = $1",
+        "SELECT day, calls, tasks FROM server_days WHERE server_id = $1 AND calls + tasks > 0",
         f"""SELECT day, sum(calls), sum(tasks) FROM (
             SELECT {_CALL_DAY}, 1, 0 FROM calls WHERE server_id = $1 UNION ALL
             SELECT {_DAY.format("ended_at")}, 0, 1 FROM tasks WHERE server_id = $1

@@ -1,6 +1,7 @@
 """The fault run: senders at work while every kind of process gets `kill -9`."""
 
 import asyncio
+import json
 import random
 import re
 from collections import Counter
@@ -28,6 +29,8 @@ class Outcome:
     senders: Senders
     # Each should be 0.
     faults: dict[str, int]
+    # By logger and exception.
+    errors: Counter
 
 
 class _Supervisor:
@@ -142,9 +145,23 @@ async def fault_run(site, kills, seed):
         for task in kept:
             task.cancel()
     faults["Processes that ended unasked"] = sum(one.crashes for one in (run.worker, *run.servers))
-    logs = "".join(log.read_text() for log in site.folder.glob("*.log"))
-    faults["Tracebacks logged"] = logs.count("Traceback (most recent call last)")
-    return Outcome(Counter(victims), senders, faults)
+    errors = _logged_errors(site)
+    faults["Internal errors logged"] = sum(errors[one] for one in errors if _is_internal(one))
+    return Outcome(Counter(victims), senders, faults, errors)
+
+
+def _logged_errors(site):
+    lines = [line for log in site.folder.glob("*.log") for line in log.read_text().splitlines()]
+    entries = [json.loads(line) for line in lines if re.fullmatch(r'{.*"level": "error".*}', line)]
+    return Counter(
+        (one["logger"], one.get("exception", one["event"]).strip().rpartition("\n")[2])
+        for one in entries
+    )
+
+
+def _is_internal(error):
+    logger, _ = error
+    return logger.startswith(("app.", "uvicorn"))
 
 
 async def _work_left(admin):

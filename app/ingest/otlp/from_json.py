@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from app.domain.errors import BadInput
-from app.ingest.decoding import decode_json
+from app.ingest.decoding import check_value_count, decode_json, mended
 from app.ingest.otlp.spans import (
     EXCEPTION_TYPE,
     SERVER,
@@ -24,9 +24,11 @@ from app.ingest.records import Int64
 _Hex = Annotated[str, Meta(pattern=r"^(?:[0-9a-fA-F]{2}){0,16}\Z")]
 _Nanos = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 _MAX_PROBLEM_LENGTH = 200
+# More than other JSON may hold, because spans are decoded one at a time.
+MAX_VALUES = 1_000_000
 
 
-class _Message(Struct, rename="camel"):
+class _Message(Struct, rename="camel", gc=False):
     """Any field may be absent or null."""
 
 
@@ -79,7 +81,7 @@ class _Scope(_Message):
 
 class _ScopeSpans(_Message):
     scope: _Scope | None = None
-    spans: list[Any] | None = None
+    spans: list[msgspec.Raw] | None = None
 
 
 class _ResourceSpans(_Message):
@@ -91,9 +93,13 @@ class _Request(_Message):
     resource_spans: list[_ResourceSpans] | None = None
 
 
+_REQUEST = msgspec.json.Decoder(_Request, strict=False)
+
+
 def decode(body: bytes) -> Decoded:
+    check_value_count(body, MAX_VALUES)
     try:
-        return _decode(msgspec.convert(decode_json(body), _Request, strict=False))
+        return _decode(_REQUEST.decode(mended(body)))
     except (ValueError, RecursionError) as error:
         raise BadInput(f"The body is not an OTLP trace request. {_problem(error)}.") from None
 
@@ -110,13 +116,13 @@ def _decode(request: _Request) -> Decoded:
                 index += 1
                 try:
                     decoded.spans.append(_span(index, scope, resource, item))
-                except (ValueError, RecursionError) as error:
+                except (ValueError, RecursionError, BadInput) as error:
                     decoded.rejected.append(malformed(index, _problem(error)))
     return decoded
 
 
-def _span(index: int, scope: str, resource: dict[str, str], item: Any) -> Span:
-    span = msgspec.convert(item, _Span, strict=False)
+def _span(index: int, scope: str, resource: dict[str, str], item: msgspec.Raw) -> Span:
+    span = msgspec.convert(decode_json(bytes(item)), _Span, strict=False)
     # OTLP asks for enums as numbers, but protobuf's own printers write their names.
     failed = bool(span.status and span.status.code in (STATUS_ERROR, "STATUS_CODE_ERROR"))
     return Span(
@@ -153,4 +159,4 @@ def _plain(value: _Value | None) -> Any:
 def _problem(error: Exception) -> str:
     if isinstance(error, RecursionError):
         return "It is nested too deeply"
-    return str(error)[:_MAX_PROBLEM_LENGTH]
+    return str(error)[:_MAX_PROBLEM_LENGTH].rstrip(".")

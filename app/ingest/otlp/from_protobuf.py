@@ -14,7 +14,8 @@ from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessages
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 
-from app.domain.errors import BadInput
+from app.domain.errors import BadInput, LimitExceeded
+from app.ingest.otlp.field_count import check_field_count
 from app.ingest.otlp.spans import (
     EXCEPTION_TYPE,
     STATUS_ERROR,
@@ -26,6 +27,8 @@ from app.ingest.otlp.spans import (
     malformed,
 )
 
+MAX_ATTRIBUTES = 500_000
+_MAX_CACHED_ATTRIBUTES = 20_000
 _BYTES, _INT, _TIME = Field.TYPE_BYTES, Field.TYPE_INT32, Field.TYPE_FIXED64
 # Each field's number in opentelemetry-proto, and its type. A list stands for a repeated field.
 _LAYOUT: dict[str, dict[str, tuple[int, Any]]] = {
@@ -79,6 +82,10 @@ class _Attributes(dict[bytes, tuple[str, str]]):
         self._attribute = _MESSAGES["Attribute"]()
 
     def __missing__(self, encoded: bytes) -> tuple[str, str]:
+        if len(self) == _MAX_CACHED_ATTRIBUTES:
+            self.clear()
+            # A message keeps the memory of all that it has parsed.
+            self._attribute = _MESSAGES["Attribute"]()
         attribute = self._attribute
         attribute.ParseFromString(encoded)
         value = attribute.value
@@ -104,6 +111,7 @@ def _plain(value: AnyValue) -> Any:
 
 
 def decode(body: bytes) -> Decoded:
+    check_field_count(body)
     try:
         return _decode(_MESSAGES["Request"].FromString(body).resource_spans)
     except DecodeError:
@@ -115,7 +123,7 @@ def _decode(resources: Any) -> Decoded:
     check_span_count(sum(len(group.scope_spans) for group in resources))
     check_span_count(sum(len(scope.spans) for group in resources for scope in group.scope_spans))
     decoded, pair_of, parse = Decoded(), _Attributes().__getitem__, _MESSAGES["Span"].FromString
-    index = -1
+    index, attribute_count = -1, 0
     for group in resources:
         resource = inherited(dict(map(pair_of, group.resource.attributes)))
         for scoped in group.scope_spans:
@@ -132,6 +140,10 @@ def _decode(resources: Any) -> Decoded:
                     problem = "It is not valid protobuf, or is nested too deeply"
                     decoded.rejected.append(malformed(index, problem))
                     continue
+                if (attribute_count := attribute_count + len(attributes)) > MAX_ATTRIBUTES:
+                    raise LimitExceeded(
+                        f"The request has over {MAX_ATTRIBUTES:,} attributes: send smaller batches."
+                    )
                 decoded.spans.append(
                     Span(
                         index,

@@ -1,6 +1,7 @@
 """One span as one record. It depends on that span alone, so batching cannot change it."""
 
 import json
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
@@ -8,6 +9,8 @@ import msgspec
 import rfc8785
 
 from app.domain.calls import Outcome, TaskOutcome
+from app.domain.errors import LimitExceeded
+from app.ingest.decoding import check_value_count
 from app.ingest.otlp.outcomes import outcome_of
 from app.ingest.otlp.spans import Span
 from app.ingest.records import CallRecord, Int64, ModelCallRecord, TaskRecord
@@ -131,11 +134,11 @@ def _identity(span: Span) -> str | None:
 
 
 def _args_hash(arguments: str) -> str:
-    try:
+    # Text that was cut short, or is no JSON, still tells equal calls from different ones.
+    canonical = arguments.encode(errors="surrogatepass")
+    with suppress(ValueError, RecursionError, LimitExceeded):
+        check_value_count(canonical)
         canonical = rfc8785.dumps(json.loads(arguments))
-    except (ValueError, RecursionError):
-        # Text that was cut short, or is no JSON, still tells equal calls from different ones.
-        canonical = arguments.encode(errors="surrogatepass")
     return sha256(canonical).hexdigest()[:12]
 
 
