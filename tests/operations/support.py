@@ -20,7 +20,7 @@ async def add_channel(deployment, server):
 
 
 async def figures(server):
-    totals = "totals { calls sessions firstCallSuccess retries }"
+    totals = "totals { calls sessions firstCallOk firstCallRate retries }"
     return await server.metrics(totals, days(30, 0))
 
 

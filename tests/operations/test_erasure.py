@@ -169,7 +169,7 @@ async def test_ingest_goes_on_between_the_steps(server, shared, monkeypatch):
     assert await shared.sql(counted, int(server.id)) == await shared.sql(raw, int(server.id))
 
 
-@pytest.mark.parametrize("steps", [8, 30, 64], ids=["renaming", "searching", "rewriting"])
+@pytest.mark.parametrize("steps", [4, 20, 50], ids=["renaming", "searching", "rewriting"])
 async def test_an_interrupted_erasure_resumes(server, shared, monkeypatch, steps):
     await server.ingest(retries("edna", 20) + retries("other", 1))
     await shared.nightly(server)

@@ -104,7 +104,7 @@ def test_no_secret_reaches_the_log(with_messages):
 def test_a_terminal_gets_text_unless_the_setting_says_otherwise():
     def on_a_terminal(**settings):
         screen, terminal = os.openpty()
-        with open(screen, "rb", 0) as shown, open(terminal, "wb") as stderr:
+        with os.fdopen(screen, "rb", 0) as shown, os.fdopen(terminal, "wb") as stderr:
             leaky_log(stderr, **settings)
             return shown.read(1)
 

@@ -131,7 +131,11 @@ async def test_it_answers_while_a_backend_is_down(fresh, shared, data_dir):
         await shared.sql(
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1", name
         )
+        await shared.sql(f"ALTER DATABASE {name} RENAME TO {name}_away")
         assert await up(admin) == (0, 1)
         await asyncio.sleep(KEY_CACHE_SECONDS)
         assert await up(admin) == (0, 1)
         assert (await get(newcomer)).status_code == 503
+        await shared.sql(f"ALTER DATABASE {name}_away RENAME TO {name}")
+        await shared.sql(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+        assert await up(newcomer) == (1, 1)
