@@ -12,6 +12,7 @@ from graphql import (
 )
 
 from app.domain.errors import LimitExceeded
+from app.domain.text import MAX_TEXT_LENGTH
 from app.ingest.results import MAX_BATCH_ITEMS, check_batch_size
 
 MAX_QUERY_LENGTH = 500_000
@@ -27,6 +28,8 @@ COST_OF_FIELD = 10
 COST_OF_PAGE = 500
 # Room for a full batch with every field set.
 MAX_VARIABLE_VALUES = 20 * MAX_BATCH_ITEMS
+# Suggesting a spelling for a wrong enum value takes 40 bytes for each of its characters.
+_LONGEST_TEXT_KEPT = 10_000
 
 
 def check_query_length(query: str) -> None:
@@ -38,20 +41,24 @@ def check_query_length(query: str) -> None:
 
 
 def check_variables(variables: dict[str, Any]) -> None:
+    """Also cuts very long texts short, in place. They are still too long for every field."""
     pending: list[Any] = [variables]
     budget = MAX_VARIABLE_VALUES
     while pending:
-        value = pending.pop()
-        if isinstance(value, list):
-            check_batch_size(len(value))
-        elif isinstance(value, dict):
-            value = value.values()
-        else:
-            continue
-        budget -= len(value)
+        holder = pending.pop()
+        if isinstance(holder, list):
+            check_batch_size(len(holder))
+        elif max(map(len, holder), default=0) > MAX_TEXT_LENGTH:
+            raise LimitExceeded(f"A name in the variables is over {MAX_TEXT_LENGTH} characters.")
+        budget -= len(holder)
         if budget < 0:
             raise LimitExceeded(f"The variables hold over {MAX_VARIABLE_VALUES:,} values.")
-        pending.extend(value)
+        for place, value in enumerate(holder) if isinstance(holder, list) else holder.items():
+            if isinstance(value, str):
+                if len(value) > _LONGEST_TEXT_KEPT:
+                    holder[place] = value[:_LONGEST_TEXT_KEPT]
+            elif isinstance(value, list | dict):
+                pending.append(value)
 
 
 def check_shape(document: DocumentNode) -> None:

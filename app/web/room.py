@@ -1,11 +1,15 @@
 """How much memory the requests in flight may hold between them."""
 
+import asyncio
+import gc
 from dataclasses import dataclass
 from typing import Self
 
 from app.domain.errors import Throttled
 
 _SMALL_BYTES = 2**20
+_NOTABLE_BYTES = 2**18
+_COLLECT_AFTER_BYTES = 12 * 2**20
 
 
 @dataclass
@@ -14,6 +18,14 @@ class Room:
     # The part that only small requests may fill, so that large ones cannot shut them out.
     kept_for_small: int = 0
     used: int = 0
+    _uncollected: int = 0
+
+    def note_ended(self, size: int) -> None:
+        """An error can keep its request in a cycle, and Python collects by count, not by size."""
+        self._uncollected += size
+        if self._uncollected > _COLLECT_AFTER_BYTES:
+            self._uncollected = 0
+            asyncio.get_running_loop().call_soon(gc.collect)
 
 
 class Share:
@@ -27,6 +39,8 @@ class Share:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self.size > _NOTABLE_BYTES:
+            self._room.note_ended(self.size)
         self.resize(0)
 
     def resize(self, size: int) -> None:

@@ -82,7 +82,7 @@ CASES = {
     "wide text": (
         "/v1/ingest",
         JSON,
-        lambda: text(_LONG_NAME.replace(b"@", b"\\ud800@" + _WIDE)),
+        lambda: filled(_LONG_NAME.replace(b"@", b"\\ud800@" + _WIDE), b"x", SIZE // 2, b""),
         202,
     ),
     "too many calls": ("/graphql", JSON, lambda: filled(_CALLS, _dumped(call())), 413),

@@ -33,6 +33,10 @@ class Outcome:
     errors: Counter
 
 
+def postmaster_pid(site):
+    return int((site.folder / "postgres/data/postmaster.pid").read_text().partition("\n")[0])
+
+
 class _Supervisor:
     """Starts one command again whenever it ends, as systemd would."""
 
@@ -114,8 +118,7 @@ class _Run:
         if victim == "Valkey":
             async with aclosing(Redis.from_url(self._site.redis_url)) as redis:
                 return psutil.Process((await redis.info("server"))["process_id"])
-        pid_file = self._site.folder / "postgres/data/postmaster.pid"
-        postmaster = psutil.Process(int(pid_file.read_text().partition("\n")[0]))
+        postmaster = psutil.Process(postmaster_pid(self._site))
         if victim == "postmaster":
             return postmaster
         titles = {child: " ".join(child.cmdline()) for child in postmaster.children()}
