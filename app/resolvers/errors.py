@@ -5,6 +5,8 @@ import secrets
 from typing import Any
 
 from graphql import GraphQLError, VariableDefinitionNode
+from strawberry.exceptions import MissingQueryError
+from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
 
 from app.domain.errors import BadInput, FirstcallError, LimitExceeded, TryLater
 from app.domain.text import storable
@@ -40,6 +42,13 @@ def _cause(error: GraphQLError) -> BaseException:
         return original
     if error.path:
         return original or error
+    # Over SSE and websockets, these arrive as errors of the operation.
+    if isinstance(original, MissingQueryError):
+        return BadInput("The request has no query.", "query")
+    if isinstance(original, CannotGetOperationTypeError):
+        return BadInput(f"{original.as_http_error_reason().rstrip('.')}.", "operationName")
+    if isinstance(original, InvalidOperationTypeError):
+        return BadInput("This kind of operation needs a POST.", "query")
     if isinstance(original, RecursionError) or "nested too deeply" in error.message:
         return LimitExceeded("The query is nested too deeply.")
     if f"more than {MAX_TOKENS} tokens" in error.message:

@@ -6,7 +6,11 @@ Give `HttpProtocol` to uvicorn as `http`; it brings the websocket class with it.
 import asyncio
 from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import (
+    STATUS_LINE,
+    HttpToolsProtocol,
+    RequestResponseCycle,
+)
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.frames import CloseCode
 
@@ -29,6 +33,7 @@ class HttpProtocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self.ws_protocol_class = _WebSocketProtocol
+        self._running: RequestResponseCycle | None = None
         self._bytes_since_check = 0
         self._header_bytes = 0
         self._awaited_before = self._awaited()
@@ -37,7 +42,14 @@ class HttpProtocol(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
+        # uvicorn tells only the latest request, which with pipelining is not the one running.
+        if self._running and not self._running.response_complete:
+            self._running.disconnected = True
         super().connection_lost(exc)
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        self._running = cycle
+        super()._start_asgi_task(cycle, app)
 
     def handle_websocket_upgrade(self) -> None:
         self._timer.cancel()
@@ -82,7 +94,7 @@ class HttpProtocol(HttpToolsProtocol):
         self._awaited_before, self._unsent_before, self._bytes_since_check = awaited, unsent, 0
 
     def _hang_up(self, status: int) -> None:
-        cycle = self.cycle
+        cycle = self._running
         mid_reply = cycle and cycle.response_started and not cycle.response_complete
         if not (mid_reply or self.transport.is_closing()):
             headers = b"content-length: 0\r\nconnection: close\r\n\r\n"

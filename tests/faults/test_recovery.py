@@ -87,10 +87,10 @@ def small_disk():
 
 @contextmanager
 def filled(disk):
-    with (disk / "ballast").open("wb", buffering=0) as ballast:
-        with pytest.raises(OSError, check=lambda error: error.errno == errno.ENOSPC):
-            while True:
-                ballast.write(bytes(2**20))
+    no_space = pytest.raises(OSError, check=lambda error: error.errno == errno.ENOSPC)
+    with (disk / "ballast").open("wb", buffering=0) as ballast, no_space:
+        while True:
+            ballast.write(bytes(2**20))
     try:
         yield
     finally:
