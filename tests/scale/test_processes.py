@@ -1,6 +1,7 @@
 """Several processes on one port, and on one database."""
 
 import asyncio
+import json
 import os
 import re
 import signal
@@ -87,6 +88,9 @@ async def test_a_dead_process_is_replaced_and_jobs_run(fresh, two):
         f'mutation {{ rerunNightly(serverId: {server.id}, from: "{day}", to: "{day}") }}'
     )
     await eventually(walked)
+    await two.using(None).post("/v1/ingest", {})
+    logged = json.loads((await two.running.wait_for(r'{.*"/v1/ingest".*}', 10))[0])
+    assert logged["pid"] in [child.pid for child in children]
     assert [two.running.log.count(text) for text in ("Welcome", "listening on")] == [1, 1]
 
 

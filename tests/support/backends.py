@@ -30,6 +30,7 @@ auth_type = any
 pool_mode = transaction
 max_client_conn = 500
 server_login_retry = 1
+query_wait_timeout = 10
 ; Every test has a database of its own, and so a pool.
 server_idle_timeout = 5
 ; Whatever leans on the session fails every time, not only when it gets another connection.
