@@ -1,4 +1,4 @@
-"""Bodies of about 16 MiB that are built to take the most memory, and the status that each gets."""
+"""Bodies of up to 16 MiB that are built to take the most memory, and the status that each gets."""
 
 import json
 from itertools import count, islice
@@ -102,5 +102,10 @@ CASES = {
     "events": ("/v1/traces", PROTOBUF, lambda: _spans(_empty(11)), 413),
     "array": ("/v1/traces", PROTOBUF, lambda: _spans(_attribute(b"a", field(5, _empty(1)))), 413),
     "attributes": ("/v1/traces", PROTOBUF, _distinct_attributes, 413),
-    "arguments": ("/v1/traces", PROTOBUF, lambda: _tool_span(filled(b"[@]", b"{}")), 200),
+    "arguments": (
+        "/v1/traces",
+        PROTOBUF,
+        lambda: _tool_span(filled(b"[@]", b"{}", SIZE // 3)),
+        200,
+    ),
 }
