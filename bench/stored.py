@@ -9,7 +9,7 @@ from bench.harness.traffic import Traffic
 
 _SIZES = """
 SELECT name, pg_table_size(CAST(name AS regclass)), pg_indexes_size(CAST(name AS regclass))
-FROM unnest(ARRAY['calls', 'sessions', 'tool_hours', 'tool_days']) AS name"""
+FROM unnest(ARRAY['calls', 'sessions', 'tool_hours', 'tool_days', 'client_days']) AS name"""
 
 
 async def run(options: Options) -> None:

@@ -21,7 +21,7 @@ from sqlalchemy import (
 
 from app.db.database import Database
 from app.db.names import name_of, one_of
-from app.db.tables import clients, server_days, tool_days, tool_hours, tools
+from app.db.tables import client_days, clients, server_days, tool_days, tool_hours, tools
 from app.domain.clock import HOUR, midnight
 from app.domain.counters import Counts
 from app.domain.ranges import DayRange, Step
@@ -46,7 +46,8 @@ async def sum_counters(
         table, period = tool_hours, tool_hours.c.hour
         in_range = period.between(days.start, days.end - HOUR)
     else:
-        table, period = tool_days, tool_days.c.day
+        table = tool_days if scope.tools or "tool" in breakdown.by else client_days
+        period = table.c.day
         in_range = period.between(days.first, days.last)
 
     ids = [table.c[f"{dimension}_id"] for dimension in breakdown.by]
@@ -55,11 +56,9 @@ async def sum_counters(
     sums = [cast(func.sum(table.c[n]), Text if n == "latency" else BigInteger) for n in names]
     summed = select(*groups, *(total.label(n) for total, n in zip(sums, names, strict=True)))
     summed = summed.where(among(table.c.server_id, server_ids), in_range).group_by(*groups)
-    for column, names_table, wanted in (
-        (table.c.tool_id, tools, scope.tools),
-        (table.c.client_id, clients, scope.clients),
-    ):
+    for dimension, wanted in (("tool", scope.tools), ("client", scope.clients)):
         if wanted:
+            column, names_table = table.c[f"{dimension}_id"], _NAMES[dimension]
             matching = select(names_table.c.server_id, names_table.c.id).where(
                 among(names_table.c.server_id, server_ids), names_table.c.name == one_of(wanted)
             )

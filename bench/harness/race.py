@@ -130,6 +130,7 @@ async def _check_stored(deployment: Deployment, server: Server, traffic: Traffic
         ("tool_hours", "sum(calls)", calls),
         ("tool_days", "sum(calls)", calls),
         ("tool_days", "sum(sessions)", sessions),
+        ("client_days", "sum(calls)", calls),
     ]:
         query = f"SELECT {total} FROM {table} WHERE server_id = $1"
         ((found,),) = await deployment.sql(query, int(server.id))

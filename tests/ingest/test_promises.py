@@ -19,7 +19,7 @@ from tests.support.calls import call, instant
 
 async def test_rows_counters_and_sessions_are_in_one_commit_before_the_reply(way, server, shared):
     result = await way.send(server.sender, [call(sessionId=name) for name in "aab"])
-    tables = ("calls", "sessions", "tool_hours", "tool_days")
+    tables = ("calls", "sessions", "tool_hours", "tool_days", "client_days")
     each = (f"SELECT xmin::text FROM {table} WHERE server_id = $1" for table in tables)
     assert len(await shared.sql(" UNION ".join(each), int(server.id))) == 1
     assert counts(result) == (3, 0, 0)

@@ -71,6 +71,11 @@ WITH seen AS (
     SELECT CAST(:server_id AS int), CAST(hour AT TIME ZONE 'UTC' AS date), tool_id, client_id, {sums}
     FROM changes GROUP BY 2, 3, 4
     ON CONFLICT (server_id, day, tool_id, client_id) DO UPDATE SET {additions}
+), days_by_client AS (
+    INSERT INTO client_days AS stored (server_id, day, client_id, {counters})
+    SELECT CAST(:server_id AS int), CAST(hour AT TIME ZONE 'UTC' AS date), client_id, {sums}
+    FROM changes GROUP BY 2, 3
+    ON CONFLICT (server_id, day, client_id) DO UPDATE SET {additions}
 ), due_hours AS (
     {raise_hours}
 )

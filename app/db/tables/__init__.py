@@ -18,6 +18,7 @@ from app.db.tables.detection import (
 from app.db.tables.erasure import erased_sessions, erasures
 from app.db.tables.events import (
     calls,
+    client_days,
     clients,
     identities,
     ingest_notes,
@@ -42,6 +43,7 @@ __all__ = [
     "calls",
     "caps",
     "channels",
+    "client_days",
     "clients",
     "deleted_servers",
     "deliveries",

@@ -34,16 +34,15 @@ def time_column(events: Table) -> Column[Any]:
     return events.c.ended_at if "ended_at" in events.c else events.c.started_at
 
 
-def counter_table(name: str, period: Column[Any]) -> Table:
+def counter_table(name: str, period: Column[Any], *ids: str) -> Table:
     return bulk_table(
         name,
         required("server_id", Integer),
         period,
-        required("tool_id", Integer),
-        required("client_id", Integer),
+        *(required(column, Integer) for column in ids),
         *(required(counter, BigInteger, "0") for counter in COUNTERS if counter != "latency"),
         required("latency", Numeric, "0"),
-        PrimaryKeyConstraint("server_id", period.name, "tool_id", "client_id"),
+        PrimaryKeyConstraint("server_id", period.name, *ids),
         # Free space lets a counter be updated within its page, with no index write.
         postgresql_with={"fillfactor": 70},
     )
@@ -156,8 +155,10 @@ sessions = bulk_table(
     postgresql_with={"fillfactor": 90},
 )
 
-tool_hours = counter_table("tool_hours", required("hour", Instant))
-tool_days = counter_table("tool_days", required("day", Date))
+tool_hours = counter_table("tool_hours", required("hour", Instant), "tool_id", "client_id")
+tool_days = counter_table("tool_days", required("day", Date), "tool_id", "client_id")
+# Most reads name no tool, and so need not grow with the number of tools.
+client_days = counter_table("client_days", required("day", Date), "client_id")
 
 tool_pairs = bulk_table(
     "tool_pairs",

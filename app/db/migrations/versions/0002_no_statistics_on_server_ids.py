@@ -11,6 +11,7 @@ down_revision = "0001"
 
 _TABLES = (
     "calls",
+    "client_days",
     "clients",
     "identities",
     "identity_hours",
