@@ -1,6 +1,8 @@
 """The cron table and the arq functions. Redis only hands out work that PostgreSQL says is due."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 from datetime import date
 from typing import Any
 
@@ -8,21 +10,34 @@ from arq import ArqRedis, cron, func
 from arq.cron import CronJob
 
 from app.db.database import Database
-from app.db.redis import SWEEP, enqueue_once
+from app.db.redis import REDIS_FAILURES, SWEEP, enqueue_once
 from app.db.servers import purge_step
 from app.domain.clock import utc_now
+from app.domain.errors import Unavailable
 from app.domain.jobs import JobName, Unit
 from app.schedule.runner import record_start, run_units
 from app.schedule.table import JOBS, Job
 
+logger = logging.getLogger(__name__)
 JobContext = dict[str, Any]
 
 
+@asynccontextmanager
+async def _postponed_by_outages() -> AsyncIterator[None]:
+    """The work stays due, so an outage is worth one line and no traceback."""
+    try:
+        yield
+    except (Unavailable, *REDIS_FAILURES) as error:
+        logger.warning("A job waits for the next sweep: %s", error)
+
+
+@_postponed_by_outages()
 async def sweep(ctx: JobContext, names: Iterable[str] = JobName) -> None:
     for name in names:
         await _fan_out(ctx["db"], ctx["redis"], JOBS[JobName(name)])
 
 
+@_postponed_by_outages()
 async def work(ctx: JobContext, name: str, server_id: int, day: str | None) -> None:
     job, unit = JOBS[JobName(name)], Unit(server_id, date.fromisoformat(day) if day else None)
     tally = await run_units(ctx["db"], job, [unit], job.timing.last(utc_now()), wait=False)
@@ -31,6 +46,7 @@ async def work(ctx: JobContext, name: str, server_id: int, day: str | None) -> N
             await enqueue_once(ctx["redis"], SWEEP, [waiting])
 
 
+@_postponed_by_outages()
 async def purge(ctx: JobContext) -> None:
     while await purge_step(ctx["db"]):
         pass
@@ -57,6 +73,7 @@ def cron_table() -> list[CronJob]:
 
 
 def _cron_job(job: Job) -> CronJob:
+    @_postponed_by_outages()
     async def start(ctx: JobContext) -> None:
         now = utc_now()
         await record_start(ctx["db"], job, await _fan_out(ctx["db"], ctx["redis"], job), now)

@@ -15,6 +15,7 @@ from app.services import Services
 from app.web.room import Room, Share
 
 MAX_BODY_BYTES = 16 * 2**20
+_GUNZIP_STEP_BYTES = 2**18
 _BODIES = Room(32 * 2**20, kept_for_small=8 * 2**20)
 _STATUS = {
     "BAD_INPUT": 400,
@@ -45,26 +46,28 @@ async def read_body(request: Request, share: Share) -> bytes:
     received = io.BytesIO()
     try:
         async for chunk in request.stream():
-            received.write(chunk)
-            _check_size(size := received.tell())
-            # As it arrives, so that a body that is only promised keeps nobody out.
-            share.resize(size)
+            _append(received, chunk, share)
     except ClientDisconnect:
         raise BadInput("The connection closed before the whole body had arrived.") from None
-    body = received.getvalue()
-    if encoding == "gzip":
-        body = _gunzip(body)
-        share.resize(len(body))
-    return body
+    return _gunzip(received, share) if encoding == "gzip" else received.getvalue()
 
 
-def _gunzip(body: bytes) -> bytes:
+def _gunzip(packed: io.BytesIO, share: Share) -> bytes:
+    packed.seek(0)
+    source, plain = gzip.GzipFile(fileobj=packed), io.BytesIO()
     try:
-        plain = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BODY_BYTES + 1)
+        while chunk := source.read(_GUNZIP_STEP_BYTES):
+            _append(plain, chunk, share)
     except (OSError, EOFError, zlib.error):
         raise BadInput("The body is not valid gzip, although Content-Encoding says so.") from None
-    _check_size(len(plain))
-    return plain
+    return plain.getvalue()
+
+
+def _append(body: io.BytesIO, chunk: bytes, share: Share) -> None:
+    """Room is taken as bytes arrive, so a body that is only promised keeps nobody out."""
+    _check_size(size := body.tell() + len(chunk))
+    share.resize(size)
+    body.write(chunk)
 
 
 def _check_size(size: int) -> None:

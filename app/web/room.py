@@ -1,7 +1,9 @@
 """How much memory the requests in flight may hold between them."""
 
 import asyncio
+import ctypes
 import gc
+import sys
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,6 +12,13 @@ from app.domain.errors import Throttled
 _SMALL_BYTES = 2**20
 _NOTABLE_BYTES = 2**18
 _COLLECT_AFTER_BYTES = 12 * 2**20
+
+
+def _give_memory_back() -> None:
+    gc.collect()
+    # glibc keeps freed memory for each thread, so one peak would add to the next.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @dataclass
@@ -25,7 +34,7 @@ class Room:
         self._uncollected += size
         if self._uncollected > _COLLECT_AFTER_BYTES:
             self._uncollected = 0
-            asyncio.get_running_loop().call_soon(gc.collect)
+            asyncio.get_running_loop().call_soon(_give_memory_back)
 
 
 class Share:

@@ -126,9 +126,11 @@ async def test_a_full_disk(monkeypatch):
 async def test_sigterm_finishes_the_requests_in_flight(shared, server):
     async def port_is_closed():
         try:
-            (await asyncio.open_connection(address.hostname, address.port))[1].transport.abort()
+            _, writer = await asyncio.open_connection(address.hostname, address.port)
         except ConnectionError:
             return True
+        writer.close()
+        return False
 
     async def in_two_halves():
         body = json.dumps(WIRE.body([call(id="c")])).encode()
