@@ -6,7 +6,7 @@ import zlib
 from typing import Any
 
 import msgspec
-from starlette.requests import ClientDisconnect, HTTPConnection, Request
+from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 
 from app.domain.errors import BadInput, LimitExceeded
@@ -43,24 +43,31 @@ async def read_body(request: Request, share: Share) -> bytes:
     if encoding not in ("", "identity", "gzip"):
         raise BadInput("Content-Encoding must be gzip or absent.", "Content-Encoding")
     _check_size(int(request.headers.get("content-length", 0)))
-    received = io.BytesIO()
-    try:
-        async for chunk in request.stream():
-            _append(received, chunk, share)
-    except ClientDisconnect:
-        raise BadInput("The connection closed before the whole body had arrived.") from None
-    return _gunzip(received, share) if encoding == "gzip" else received.getvalue()
+    # Closing frees the bytes at once, even if an error keeps this frame.
+    with io.BytesIO() as received:
+        while await _receive_chunk(request, received, share):
+            pass
+        return _gunzip(received, share) if encoding == "gzip" else received.getvalue()
+
+
+async def _receive_chunk(request: Request, body: io.BytesIO, share: Share) -> bool:
+    """Whether more follow. `request.stream()` would keep each chunk while it waits for the next."""
+    message = await request.receive()
+    if message["type"] == "http.disconnect":
+        raise BadInput("The connection closed before the whole body had arrived.")
+    _append(body, message["body"], share)
+    return bool(message["more_body"])
 
 
 def _gunzip(packed: io.BytesIO, share: Share) -> bytes:
     packed.seek(0)
-    source, plain = gzip.GzipFile(fileobj=packed), io.BytesIO()
     try:
-        while chunk := source.read(_GUNZIP_STEP_BYTES):
-            _append(plain, chunk, share)
+        with gzip.GzipFile(fileobj=packed, mode="rb") as source, io.BytesIO() as plain:
+            while chunk := source.read(_GUNZIP_STEP_BYTES):
+                _append(plain, chunk, share)
+            return plain.getvalue()
     except (OSError, EOFError, zlib.error):
         raise BadInput("The body is not valid gzip, although Content-Encoding says so.") from None
-    return plain.getvalue()
 
 
 def _append(body: io.BytesIO, chunk: bytes, share: Share) -> None:
