@@ -21,7 +21,7 @@ _REST_FACTOR = 3
 
 async def clean_server(db: Database, server_id: int, now: datetime) -> int:
     """Seal what may go, delete what is sealed, and say how many events went."""
-    await stored.forget_old_records(db, server_id, now.date())
+    await stored.forget_old_denials(db, server_id, now.date())
     if await unfinished(db, server_id):
         # Sealing would fix for good whatever was counted from half-moved sessions.
         raise BadInput("An erasure was interrupted: run it again, and cleanup will go on.")

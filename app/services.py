@@ -22,6 +22,9 @@ from app.ingest.pipeline import Pipeline
 from app.ingest.sender import Sender
 from app.settings import Settings
 
+# For queries, ingest, keys and caps. Apart, so that heavy queries cannot starve the others.
+POOL_SIZES = (6, 4, 1, 2)
+
 
 @dataclass(frozen=True)
 class Services:
@@ -44,9 +47,8 @@ class Services:
 @asynccontextmanager
 async def open_services(settings: Settings, stopping: asyncio.Event) -> AsyncIterator[Services]:
     async with AsyncExitStack() as stack:
-        # Separate pools, so that heavy queries cannot starve the others of connections.
         timeout = settings.statement_timeout_seconds
-        pools = [Database(settings.database_url, size, timeout) for size in (6, 4, 1, 2)]
+        pools = [Database(settings.database_url, size, timeout) for size in POOL_SIZES]
         queries, ingest, keys, caps = pools
         for db in pools:
             stack.push_async_callback(db.aclose)

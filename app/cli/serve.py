@@ -8,10 +8,8 @@ from app.cli.listening import address_options, listening, run_api, run_api_proce
 from app.db.database import connection_limit
 from app.domain.clock import utc_now
 from app.domain.errors import SetupError
+from app.services import POOL_SIZES
 from app.settings import Settings, load_settings
-
-# All the pools of an API process. The job worker has fewer.
-_CONNECTIONS_PER_PROCESS = 13
 
 
 @click.command()
@@ -42,7 +40,8 @@ def serve(host: str, port: int, workers: int, no_worker: bool) -> None:
 
 def _check_connections(settings: Settings, workers: int, *, run_worker: bool) -> None:
     """Pools fill only under load, which is the worst time to find that they do not fit."""
-    needed = (workers + run_worker) * _CONNECTIONS_PER_PROCESS
+    # The job worker needs no more than an API process does.
+    needed = (workers + run_worker) * sum(POOL_SIZES)
     limit = with_database(settings, connection_limit)
     if limit and needed > limit:
         raise SetupError(

@@ -18,7 +18,7 @@ from app.cli.jobs import DAY_OPTION, judge_history
 from app.db.cleanup import hold_sealing
 from app.db.database import Database
 from app.db.export import active_days
-from app.db.locks import import_lease
+from app.db.locks import jobs_held_off
 from app.domain.clock import DAY, utc_now
 from app.domain.errors import BadInput
 from app.domain.ranges import DayRange
@@ -42,7 +42,7 @@ def import_events(files: tuple[Any, ...], server: str | None) -> None:
     async def run(db: Database) -> bool:
         server_id = (await server_named(db, server)).id
         importer, whole = Importer(db, server_id, load_settings()), True
-        async with import_lease(db, server_id):
+        async with jobs_held_off(db, server_id):
             await hold_sealing(db, server_id, utc_now().date() + _TIME_TO_RUN_AGAIN)
             stdin: Any = nullcontext(sys.stdin.buffer)
             for file in files or [stdin]:

@@ -7,18 +7,14 @@ from sqlalchemy import ColumnElement, Date, Select, func, literal, select, union
 
 from app.db.database import Connection, Database
 from app.db.servers import delete_some
-from app.db.tables import calls, denials, job_runs, model_calls, server_days, servers, tasks
+from app.db.tables import calls, denials, model_calls, server_days, servers, tasks
 from app.db.tables.events import time_column
 from app.domain.clock import midnight
 
 _days = server_days.c
 _RAW_EVENTS = [(table, time_column(table)) for table in (calls, model_calls, tasks)]
 _LEFT_TO_DELETE = _days.sealed & ~_days.cleaned
-# A job also forgets its runs when the clock starts it, but a worker may never be up at that time.
-_RECORDS_KEPT_FOR = [
-    (denials.c.hour, timedelta(days=90)),
-    (job_runs.c.started_at, timedelta(days=31)),
-]
+_DENIALS_KEPT_FOR = timedelta(days=90)
 
 
 def _expired(today: date) -> ColumnElement[bool]:
@@ -27,6 +23,10 @@ def _expired(today: date) -> ColumnElement[bool]:
     return (
         past_retention & ~held & (_days.calls + _days.tasks + _days.model_calls > 0) & ~_days.sealed
     )
+
+
+def _old_denials(today: date) -> ColumnElement[bool]:
+    return denials.c.hour < midnight(today) - _DENIALS_KEPT_FOR
 
 
 def _days_where(server_id: int, condition: ColumnElement[bool]) -> Select[date]:
@@ -40,19 +40,14 @@ async def hold_sealing(db: Database, server_id: int, through: date | None) -> No
 
 async def servers_to_clean(db: Database, today: date) -> list[int]:
     query = select(_days.server_id).distinct().join(servers)
-    with_old_records = [
-        select(at.table.c.server_id).where(at < midnight(today) - kept_for)
-        for at, kept_for in _RECORDS_KEPT_FOR
-    ]
-    either = union(query.where(_expired(today) | _LEFT_TO_DELETE), *with_old_records)
-    return sorted(row[0] for row in await db.rows(either) if row[0])
+    with_old_denials = select(denials.c.server_id).where(_old_denials(today))
+    either = union(query.where(_expired(today) | _LEFT_TO_DELETE), with_old_denials)
+    return sorted(row[0] for row in await db.rows(either))
 
 
-async def forget_old_records(db: Database, server_id: int, today: date) -> None:
-    for at, kept_for in _RECORDS_KEPT_FOR:
-        old = at.table.c.server_id == server_id, at < midnight(today) - kept_for
-        while await delete_some(db, at.table, *old):
-            pass
+async def forget_old_denials(db: Database, server_id: int, today: date) -> None:
+    while await delete_some(db, denials, denials.c.server_id == server_id, _old_denials(today)):
+        pass
 
 
 async def expired_days(connection: Connection, server_id: int, today: date) -> list[date]:

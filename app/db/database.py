@@ -18,7 +18,8 @@ from app.domain.errors import SetupError, Unavailable
 Connection: TypeAlias = AsyncConnection
 
 # SQLSTATE classes: connection, authorization, no such database, resources, operator, system.
-_OUTAGE_STATES = ("08", "28", "3D", "53", "57", "58", "25006")
+# Then: read-only, and closed to connections.
+_OUTAGE_STATES = ("08", "28", "3D", "53", "57", "58", "25006", "55000")
 _CONNECT_SECONDS = 5
 _STATEMENT_TIMED_OUT = "it did not answer in time"
 # Providers put these in URLs for other drivers; asyncpg would pass them on as server settings.

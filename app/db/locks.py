@@ -12,7 +12,7 @@ from app.domain.errors import NotFound
 # Advisory keys are (server id, what); server ids start at 1.
 MIGRATION = (0, 1)
 FIRST_RUN = (0, 2)
-_IMPORT = 0
+_HELD_OFF = 0
 # Work to `claim`, beside the nightly pass's, which goes by the day's ordinal.
 DETECTION = 1
 
@@ -38,10 +38,10 @@ async def claim(connection: Connection, server_id: int, work: int) -> None:
 
 @asynccontextmanager
 async def job_turn(db: Database, server_id: int, work: int, *, wait: bool) -> AsyncIterator[bool]:
-    """Whether a job may go ahead: no import is running, and no other worker has this work."""
+    """Whether a job may go ahead: jobs are not held off, and no other worker has this work."""
     async with _held_open(db) as connection:
-        no_import = func.pg_try_advisory_xact_lock_shared(server_id, _IMPORT)
-        if not await connection.scalar(select(no_import)):
+        allowed = func.pg_try_advisory_xact_lock_shared(server_id, _HELD_OFF)
+        if not await connection.scalar(select(allowed)):
             yield False
         else:
             lock = func.pg_advisory_xact_lock if wait else func.pg_try_advisory_xact_lock
@@ -49,10 +49,10 @@ async def job_turn(db: Database, server_id: int, work: int, *, wait: bool) -> As
 
 
 @asynccontextmanager
-async def import_lease(db: Database, server_id: int) -> AsyncIterator[None]:
+async def jobs_held_off(db: Database, server_id: int) -> AsyncIterator[None]:
     """Wait for the server's running jobs, then keep all others off. It dies with its holder."""
     async with _held_open(db) as connection:
-        await connection.execute(select(func.pg_advisory_xact_lock(server_id, _IMPORT)))
+        await connection.execute(select(func.pg_advisory_xact_lock(server_id, _HELD_OFF)))
         yield
 
 

@@ -46,7 +46,7 @@ class Pipeline:
         self._queues: dict[_Lane, deque[_Waiting]] = {}
         self._committers: LRUCache[_Lane, Committer] = LRUCache(1_000)
         self._drains: set[asyncio.Task[None]] = set()
-        self._pending_events = 0
+        self.pending_events = 0
 
     async def ingest(self, kind: EventKind, server_id: int, items: Items) -> IngestResult:
         check_batch_size(len(items.records))
@@ -74,10 +74,10 @@ class Pipeline:
 
     async def _submit(self, lane: _Lane, batch: Batch) -> IngestResult:
         size = length(batch.columns) + len(batch.rejected)
-        if self._pending_events and self._pending_events + size > self._settings.max_pending_events:
+        if self.pending_events and self.pending_events + size > self._settings.max_pending_events:
             raise Throttled("Events are arriving faster than they can be stored: send again soon.")
         waiting = _Waiting(batch, size, asyncio.get_running_loop().create_future())
-        self._pending_events += size
+        self.pending_events += size
         if lane not in self._queues:
             self._queues[lane] = deque()
             drain = asyncio.create_task(self._drain(lane))
@@ -99,7 +99,7 @@ class Pipeline:
                 sharing.append(queue.popleft())
                 size += sharing[-1].size
             await _commit(committer, sharing)
-            self._pending_events -= size
+            self.pending_events -= size
         del self._queues[lane]
 
 

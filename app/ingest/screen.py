@@ -68,6 +68,9 @@ class Screen:
             long = [len(text or "") > MAX_TEXT_LENGTH for text in texts]
             problem = f"is longer than {MAX_TEXT_LENGTH} characters"
             self._reject(long, field, RejectionReason.TEXT_TOO_LONG, problem)
+            # So that a text of megabytes is copied no further.
+            texts = [text and text[:MAX_TEXT_LENGTH] for text in texts]
+            present = list(filter(None, texts))
         if not is_storable("".join(present)):
             return [text and storable(text) for text in texts]
         return texts

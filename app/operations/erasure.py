@@ -19,7 +19,7 @@ from app.db.admission import Ledger
 from app.db.database import Database
 from app.db.erasure import Erasure
 from app.db.feed import forget_calls
-from app.db.locks import import_lease
+from app.db.locks import jobs_held_off
 from app.db.nightly import make_due
 from app.db.redis import REDIS_FAILURES
 from app.domain.caps import exact_name
@@ -35,7 +35,7 @@ _EVIDENCE, _MESSAGE = tables.incidents.c.evidence, tables.deliveries.c.message
 async def erase_identity(database_url: str, redis: ArqRedis, server_id: int, name: str) -> None:
     name = exact_name(name, "identity")
     # Connections of its own, with no time limit. The lease keeps jobs off half-moved sessions.
-    async with aclosing(Database(database_url, 2)) as db, import_lease(db, server_id):
+    async with aclosing(Database(database_url, 2)) as db, jobs_held_off(db, server_id):
         if earlier := await stored.unfinished(db, server_id):
             await _carry_out(db, redis, earlier, resumed=True)
         erasure = Erasure(server_id, name, f"(erased-{secrets.token_hex(8)})", secrets.randbits(63))

@@ -43,7 +43,9 @@ async def run_units(
                 if ours:
                     items = await job.run(db, unit, as_of)
                 elif wait:
-                    tally.errors.append(f"Server {unit.server_id}: an import is running.")
+                    tally.errors.append(
+                        f"Server {unit.server_id}: an import or an erasure is running."
+                    )
         except NotFound:
             continue
         except Exception as failure:

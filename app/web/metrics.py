@@ -27,7 +27,7 @@ class MetricsEndpoint:
             checked = await self._admit(services, request.headers.get("authorization", ""))
         except FirstcallError as error:
             return error_response(error)
-        scrape.read_process(services.pipeline._pending_events, self._replies)
+        scrape.read_process(services.pipeline.pending_events, self._replies)
         await scrape.read_backends(services.db if checked else None, services.redis)
         return Response(generate_latest(scrape), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 

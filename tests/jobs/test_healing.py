@@ -1,6 +1,6 @@
 """Whatever goes wrong in the night, the figures and alerts are those of an undisturbed run."""
 
-from app.db.locks import import_lease
+from app.db.locks import jobs_held_off
 from tests.ingest.held_commits import commits_held
 from tests.jobs.history import alerts, expected_alerts, lasting, raw_days
 from tests.jobs.workers import (
@@ -117,12 +117,12 @@ async def test_a_failing_pass_holds_up_only_what_depends_on_it(
 
 async def test_jobs_leave_a_server_alone_during_an_import(site, valkey, new_server, undisturbed):
     importing, other = await new_server(retention=3), await new_server(retention=3)
-    async with import_lease(site.db, int(importing.id)):
+    async with jobs_held_off(site.db, int(importing.id)):
         async with worker(site, valkey):
             await caught_up(other)
         refused = await site.command("jobs", "nightly")
         assert refused.code == 1
-        assert refused.stderr == f"Server {importing.id}: an import is running.\n"
+        assert refused.stderr == f"Server {importing.id}: an import or an erasure is running.\n"
         assert await importing.totals("judged") == {"judged": 0}
         assert await raw_days(importing) == [6, 5, 4, 3, 2, 1]
     async with worker(site, valkey):

@@ -3,10 +3,9 @@
 import asyncio
 from datetime import timedelta
 
+from app.domain.clock import DAY, from_micros, midnight, to_micros, utc_now
 from app.evasion.job import watch_identities
 from app.ingest.kinds import CALLS, MODEL_CALLS, TASKS
-
-from app.domain.clock import DAY, from_micros, midnight, to_micros, utc_now
 from app.ingest.pipeline import Pipeline
 from app.ingest.results import MAX_BATCH_ITEMS
 from app.ingest.screen import Items
