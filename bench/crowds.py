@@ -37,11 +37,12 @@ async def _senders_in_crowds(deployment: Deployment, server: Server, options: Op
     size = options.scaled(2 * CALLS_A_ROUND)
     parts = Traffic.generate(3 * size * (options.rounds + 1), seed=options.seed).split(size)
     tenfold = Case(_USUAL.batch, 10 * _USUAL.senders)
-    alone, watched, crowded, events = [], [], [], []
+    alone, watched, crowded, delivered = [], [], [], []
     for _ in range(options.rounds + 1):
         alone.append(await ingest_round(deployment, server, _USUAL, next(parts).records()))
-        async with _subscribers(server, events):
+        async with _subscribers(server) as received:
             watched.append(await ingest_round(deployment, server, _USUAL, next(parts).records()))
+            delivered.append(sum(received) / watched[-1].python.seconds)
         crowded.append(await ingest_round(deployment, server, tenfold, next(parts).records()))
     print_table(
         f"Ingest: medians of {options.rounds} rounds of {size:,} calls",
@@ -49,24 +50,25 @@ async def _senders_in_crowds(deployment: Deployment, server: Server, options: Op
             summary(name, rounds[1:], alone[1:], "the first")
             for name, rounds in [
                 (str(_USUAL), alone),
-                (f"With {_SUBSCRIBERS} subscribers, sent {len(events):,} events in all", watched),
+                (f"With {_SUBSCRIBERS} subscribers", watched),
                 (str(tenfold), crowded),
             ]
         ],
     )
+    print_table("Meanwhile", [{"Calls a second to all subscribers": np.median(delivered[1:])}])
 
 
 @asynccontextmanager
-async def _subscribers(server: Server, events: list[int]) -> AsyncIterator[None]:
-    """Each has had at least one event by the end."""
-    api, served = server.admin, asyncio.Semaphore(0)
+async def _subscribers(server: Server) -> AsyncIterator[list[int]]:
+    """The calls in each event so far. Every subscriber must have had one by the end."""
+    api, served, received = server.admin, asyncio.Semaphore(0), []
     subscribe = {"query": _FEED, "variables": {"id": server.id}}
 
     async def listen(socket: aiohttp.ClientWebSocketResponse) -> None:
-        expect("first message", (await socket.receive_json())["type"], "next")
+        received.append((await socket.receive_str()).count('"toolName"'))
         served.release()
         async for message in socket:
-            events.append(len(message.data))
+            received.append(message.data.count('"toolName"'))
 
     async with AsyncExitStack() as stack:
         connector = aiohttp.TCPConnector(limit=0)
@@ -83,7 +85,7 @@ async def _subscribers(server: Server, events: list[int]) -> AsyncIterator[None]
             stack.push_async_callback(socket.close)
             stack.callback(asyncio.create_task(listen(socket)).cancel)
         await asyncio.sleep(0.5)
-        yield
+        yield received
         async with asyncio.timeout(60):
             for _ in range(_SUBSCRIBERS):
                 await served.acquire()

@@ -39,12 +39,16 @@ _SCREENS = (
 _SETTLED = "document.querySelector('h1') && !document.querySelector('[aria-busy=true]')"
 _RULE = '{name: "r", metric: P95_LATENCY_MS, comparator: ABOVE, threshold: 900}'
 _OPERATIONS = {
-    "previewAlertRule": f"query ($id: ID!) {{ server(id: $id) {{ previewAlertRule(input: {_RULE}) {{ value }} }} }}",
+    "previewAlertRule": f"""query ($id: ID!) {{
+        server(id: $id) {{ previewAlertRule(input: {_RULE}) {{ value }} }} }}""",
     "Identity.sessions": """query ($id: ID!) { server(id: $id) { identity(name: "user_0") {
         sessions(hour: "LAST_DAYT12:00:00Z") { sessionId reopened } } } }""",
-    "createAlertRule": f"mutation ($id: ID!) {{ createAlertRule(serverId: $id, input: {_RULE}) {{ id }} }}",
-    "updateServer": "mutation ($id: ID!) { updateServer(id: $id, input: {bytesPerToken: 3}) { id } }",
-    "createKey": 'mutation ($id: ID) { createKey(role: READ, name: "k", serverId: $id) { secret } }',
+    "createAlertRule": f"""mutation ($id: ID!) {{
+        createAlertRule(serverId: $id, input: {_RULE}) {{ id }} }}""",
+    "updateServer": """mutation ($id: ID!) {
+        updateServer(id: $id, input: {bytesPerToken: 3}) { id } }""",
+    "createKey": """mutation ($id: ID) {
+        createKey(role: READ, name: "k", serverId: $id) { secret } }""",
     "setCaps": "mutation ($id: ID!) { setCaps(serverId: $id, maxCallsPerHour: 9) { __typename } }",
     "rebaseline": """mutation ($id: ID!) {
         rebaseline(serverId: $id, from: "FIRST_DAY", to: "LAST_DAY") { id } }""",

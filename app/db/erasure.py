@@ -109,7 +109,7 @@ async def rename_sessions(db: Database, server_id: int, names: Mapping[int, str]
     renaming = {
         "server_id": server_id,
         "old_keys": list(names),
-        "new_keys": keys_of(names.values()).tolist(),
+        "new_keys": keys_of(list(names.values())).tolist(),
         "new_names": list(names.values()),
     }
     async with db.transaction() as connection:

@@ -45,10 +45,13 @@ def checked_names(texts: Iterable[str] | None, field: str) -> list[str]:
     return list(dict.fromkeys(checked_name(text, field) for text in texts or ()))
 
 
-def keys_of(texts: Iterable[str | None]) -> Array:
+def keys_of(texts: Sequence[str | None]) -> Array:
     """An 8-byte key for each text. Keys are negative, so none equals a row id or ABSENT."""
-    digests = [xxh3_64_intdigest(text.encode()) | _SIGN_BIT if text else ABSENT for text in texts]
-    return np.array(digests, np.uint64).view(np.int64)
+    given = slice(None) if all(texts) else np.array(list(map(bool, texts)))
+    digests = np.fromiter(map(xxh3_64_intdigest, map(str.encode, filter(None, texts))), np.uint64)
+    keys = np.full(len(texts), ABSENT, np.int64)
+    keys[given] = (digests | _SIGN_BIT).view(np.int64)
+    return keys
 
 
 def key_as_text(key: int) -> str | None:

@@ -1,6 +1,7 @@
 """Calls as the stream holds them: a list for each field, which is the cheapest to write."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import repeat
 
 import numpy as np
@@ -9,7 +10,7 @@ from msgspec import msgpack
 from app.domain.columns import Columns, length, take
 from app.domain.raw import Call
 
-ENTRY_CALLS = 500
+ENTRY_CALLS = 125
 # In the order of Call's fields.
 _COLUMNS = {
     "arrival": np.int64,
@@ -33,5 +34,7 @@ def encode(calls: Columns) -> Iterator[tuple[int, bytes]]:
         yield length(part), msgpack.encode([values.tolist() for values in part.values()])
 
 
-def decode(server_id: int, entry: bytes) -> Iterator[Call]:
-    return map(Call, repeat(server_id), *msgpack.decode(entry))
+# Readers of one server are mostly at the same few entries, and each holds its last one.
+@lru_cache(maxsize=128)
+def decode(server_id: int, entry: bytes) -> tuple[Call, ...]:
+    return tuple(map(Call, repeat(server_id), *msgpack.decode(entry)))

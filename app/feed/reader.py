@@ -21,6 +21,9 @@ _HEARTBEAT_SECONDS = 1
 _PAUSE_PER_READ_SECONDS = 0.004
 _PAUSE_PER_CALL_SECONDS = 0.000_04
 _INGEST_IS_BUSY_SECONDS = 0.25
+_MOST_CALLS_A_READ = 500
+# A subscription keeps its last answer until the next, so a crowd gets smaller ones.
+_CALLS_IN_LAST_EVENTS = 10_000
 _LOST = Position(0, 0)
 
 
@@ -81,7 +84,9 @@ class Feed:
         self, server_id: int, position: Position, wanted: CallFilter
     ) -> tuple[Position, FeedEvent | None]:
         await self._wait_for_turn()
-        stretch = await self._streams.read(server_id, position, ENTRY_CALLS)
+        fair_share = _CALLS_IN_LAST_EVENTS // self._readers.total()
+        about_calls = min(max(fair_share, ENTRY_CALLS), _MOST_CALLS_A_READ)
+        stretch = await self._streams.read(server_id, position, about_calls)
         calls = [call for entry in stretch.entries for call in decode(server_id, entry)]
         kept, skipped = wanted.keep(calls), stretch.passed - len(calls)
         self._next_turn_at += (len(kept) + len(calls) / 4) * _PAUSE_PER_CALL_SECONDS

@@ -56,6 +56,7 @@ async def ingest_batch(sender: Sender, body: bytes) -> IngestResult:
         ]
 
     sent = Items(list(calls.values()), list(calls), rejected, spell=str)
+    del items, calls
     result = await sender.ingest(CALLS, sent)
     result.accepted += len(startups) - bool(bad_tools)
     result.rejected = sorted([*result.rejected, *bad_tools], key=lambda bad: bad.index)

@@ -1,6 +1,7 @@
 """Turning names into ids, and folding those past a server's cap into `(other)`."""
 
 from collections import Counter
+from itertools import repeat
 
 import numpy as np
 
@@ -8,11 +9,12 @@ from app.db import tables
 from app.db.database import Connection
 from app.db.names import intern_names
 from app.domain.calls import ABSENT, OTHER
-from app.domain.columns import Columns
+from app.domain.columns import Array, Columns
 from app.domain.notes import Note
 from app.settings import Settings
 
 _MAX_CACHED_NAMES = 100_000
+_UNKNOWN = -1
 
 
 class NameCache:
@@ -42,7 +44,9 @@ class NameCache:
             if not 0 < len(self._ids.get(kind, ())) < _MAX_CACHED_NAMES:
                 self._ids[kind] = {"": ABSENT}
             ids, names = self._ids[kind], events[kind].tolist()
-            if unknown := [name for name in dict.fromkeys(names) if name not in ids]:
+            found = _ids_of(names, ids)
+            if (missing := found == _UNKNOWN).any():
+                unknown = list(dict.fromkeys(events[kind][missing].tolist()))
                 ids |= await intern_names(connection, table, self._server_id, unknown, cap)
                 # Folded names are not cached: registering one gives it an id of its own.
                 if fold_note and any(name not in ids for name in unknown):
@@ -51,4 +55,9 @@ class NameCache:
                     events[kind] = np.array(names, object)
                     if OTHER not in ids:
                         ids |= await intern_names(connection, table, self._server_id, [OTHER], None)
-            events[f"{kind}_id"] = np.array(list(map(ids.__getitem__, names)), np.int32)
+                found[missing] = _ids_of(events[kind][missing].tolist(), ids)
+            events[f"{kind}_id"] = found
+
+
+def _ids_of(names: list[str], ids: dict[str, int]) -> Array:
+    return np.fromiter(map(ids.get, names, repeat(_UNKNOWN)), np.int32, len(names))

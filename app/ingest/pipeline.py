@@ -49,10 +49,13 @@ class Pipeline:
         self.pending_events = 0
 
     async def ingest(self, kind: EventKind, server_id: int, items: Items) -> IngestResult:
+        """Empties `items.records`, which would otherwise wait for the commit in every frame."""
         check_batch_size(len(items.records))
         if not (items.records or items.rejected):
             return IngestResult()
-        return await self._submit((kind, server_id), kind.screen(items, utc_now()))
+        batch = kind.screen(items, utc_now())
+        items.records.clear()
+        return await self._submit((kind, server_id), batch)
 
     async def register_tools(self, server_id: int, items: Items) -> IngestResult:
         check_batch_size(len(items.records))

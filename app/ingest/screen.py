@@ -31,7 +31,7 @@ def camel_case(field: str) -> str:
 class Items:
     """What an adapter hands over: records, and how to speak of them to their sender."""
 
-    records: Sequence[Any]
+    records: list[Any]
     # Each record's place in the request, where that differs from its place here.
     indexes: Sequence[int] | None = None
     # Items that the adapter could not turn into records.
@@ -60,7 +60,7 @@ class Screen:
 
     def text(self, field: str, *, required: bool = False) -> list[Any]:
         texts = self.values(field)
-        present = list(filter(None, texts))
+        present = texts if all(texts) else list(filter(None, texts))
         if required and len(present) < len(texts):
             empty = [not text for text in texts]
             self._reject(empty, field, RejectionReason.EMPTY_TEXT, "must not be empty")
@@ -84,13 +84,12 @@ class Screen:
 
     def number(self, field: str, low: int, high: int = MAX_INT, absent: int = 0) -> Array:
         values = self.values(field)
-        if None not in values:
-            numbers = np.array(values, np.float64)
-            wrong = ~((numbers >= low) & (numbers <= high))
-        else:
-            numbers = np.array([np.nan if value is None else value for value in values], np.float64)
-            wrong = (numbers < low) | (numbers > high)
-            numbers[np.isnan(numbers)] = absent
+        # None becomes NaN.
+        numbers = np.array(values, np.float64)
+        wrong = ~((numbers >= low) & (numbers <= high))
+        if wrong.any():
+            missing = np.array([value is None for value in values])
+            numbers[missing], wrong[missing] = absent, False
         problem = f"must be from {low:,} to {high:,}"
         self._reject(wrong, field, RejectionReason.OUT_OF_RANGE, problem)
         return numbers

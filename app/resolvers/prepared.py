@@ -127,6 +127,10 @@ def _compile(
         field = types.mutation_type.fields[node.name.value]
         resolve = field.extensions["strawberry-definition"].base_resolver.wrapped_func
         steps.append(_Step(key, node, resolve, sources, _completer(field.type, node)))
+    # Ingest empties the list that it is given.
+    used = [variable for step in steps for variable in step.sources.values()]
+    if len(set(used)) < len(used):
+        raise _Unusual
     declared = operation.variable_definitions or ()
     if any(one.default_value for one in declared):
         raise _Unusual

@@ -87,6 +87,7 @@ async def test_two_lists_in_one_operation_stay_apart(server):
         "a: ingestCalls(calls: $c) { __typename n: accepted rejected { __typename field } }",
         "ingestCalls(calls: $c) { accepted } admitCall(toolName: $t) { allowed reason }",
         "ingestCalls(calls: $c) { ... on IngestResult { accepted } duplicates @skip(if: true) }",
+        "a: ingestCalls(calls: $c) { accepted } b: ingestCalls(calls: $c) { accepted }",
         "ingestCalls(calls: $c) { rejected { index } rejected { reason } }",
     ],
 )

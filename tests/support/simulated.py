@@ -60,5 +60,5 @@ class Stage:
     async def _ingest(self, kind, records):
         for first in range(0, len(records), MAX_BATCH_ITEMS):
             batch = records[first : first + MAX_BATCH_ITEMS]
-            result = await self._pipeline.ingest(kind, int(self.server.id), Items(batch))
+            result = await self._pipeline.ingest(kind, int(self.server.id), Items(list(batch)))
             assert result.accepted == len(batch), result

@@ -16,9 +16,9 @@ def run_spans(stored: Sequence[tuple[Span, CallRecord | TaskRecord]]) -> Columns
     spans = [span for span, _ in stored]
     tasks = [storable(one.id) if isinstance(one, TaskRecord) else None for _, one in stored]
     return {
-        "trace_key": keys_of(span.trace_id.hex() for span in spans),
-        "span_key": keys_of((span.trace_id + span.span_id).hex() for span in spans),
-        "parent_key": keys_of((span.trace_id + span.parent_id).hex() for span in spans),
+        "trace_key": keys_of([span.trace_id.hex() for span in spans]),
+        "span_key": keys_of([(span.trace_id + span.span_id).hex() for span in spans]),
+        "parent_key": keys_of([(span.trace_id + span.parent_id).hex() for span in spans]),
         "task_key": keys_of(tasks),
         # A task is accepted on its end alone, so its start may be anything.
         "started": np.array([min(span.start_ns, span.end_ns) // 1_000 for span in spans]),
