@@ -17,9 +17,9 @@ from app.feed.publisher import Publisher
 
 _POLL_SECONDS = 0.05
 _HEARTBEAT_SECONDS = 1
-# While this process commits calls, its readers together get about a tenth of its time.
-_PAUSE_PER_READ_SECONDS = 0.004
-_PAUSE_PER_CALL_SECONDS = 0.000_04
+# While this process commits calls, its readers together get about a sixth of its time.
+_PAUSE_PER_READ_SECONDS = 0.003
+_PAUSE_PER_CALL_SECONDS = 0.000_025
 _INGEST_IS_BUSY_SECONDS = 0.25
 _MOST_CALLS_A_READ = 500
 # A subscription keeps its last answer until the next, so a crowd gets smaller ones.

@@ -34,7 +34,7 @@ async def store(
         # An exporter drops a batch that is refused as too large, so it is split here instead.
         for start in range(0, len(events), MAX_BATCH_ITEMS):
             spans, records = zip(*events[start : start + MAX_BATCH_ITEMS], strict=True)
-            result = await sender.ingest(kind, Items(records, [span.index for span in spans]))
+            result = await sender.ingest(kind, Items([*records], [span.index for span in spans]))
             rejected += result.rejected
             notes[Note.UNSURE_OUTCOMES] += result.accepted * unsure
         if server_kind is ServerKind.AGENT and kind is not MODEL_CALLS:
