@@ -11,7 +11,6 @@ from bench.harness.options import Options
 from bench.harness.race import Case, race
 from tests.otlp.spans import JSON, PROTOBUF, Encoding, request, span
 
-_SENDERS = 16
 _ERROR_TYPES = {
     Outcome.BAD_ARGS: "ValidationError",
     Outcome.TOOL_ERROR: "tool_error",
@@ -23,21 +22,21 @@ _ERROR_TYPES = {
 async def run(options: Options) -> None:
     # An SDK's default batch is 512 spans, and a collector's 8,192.
     cases = [
-        _case("Protobuf", PROTOBUF, 512),
-        _case("Protobuf", PROTOBUF, 8_192),
-        _case("JSON", JSON, 512),
+        _case("Protobuf", PROTOBUF, 512, 16),
+        _case("Protobuf", PROTOBUF, 8_192, 2),
+        _case("JSON", JSON, 512, 8),
     ]
     await race("OTLP", cases, options)
 
 
-def _case(name: str, encoding: Encoding, batch: int) -> Case:
+def _case(name: str, encoding: Encoding, batch: int, senders: int) -> Case:
     request_ids = defaultdict(count)
 
     def encode(records: Sequence[CallRecord]) -> bytes:
         spans = [_span(call, next(request_ids[call.session_id])) for call in records]
         return encoding.encode(request(spans, scope="fastmcp"))
 
-    return Case(batch, _SENDERS, name, "/v1/traces", encode, encoding.media_type)
+    return Case(batch, senders, name, "/v1/traces", encode, encoding.media_type)
 
 
 def _span(call: CallRecord, request_id: int) -> object:
