@@ -80,7 +80,9 @@ class Story:
 
     def hours(self) -> Iterator[tuple[int, Events]]:
         """Each hour's end and events, with no last one."""
-        outage = Outage(self._days_ago(19) + 8 * HOUR_US, self._days_ago(19) + 14 * HOUR_US, 0.8)
+        # On a Tuesday, when enough agents are at work for it to be seen as one outage.
+        tuesday = self._days_ago(15 + (self.now.weekday() - 2) % 7)
+        outage = Outage(tuesday + 9 * HOUR_US, tuesday + 15 * HOUR_US, 0.8)
         misused = (replace(_TOOLS[0], bad_args=0.62), *_TOOLS[1:])
         before = World(_SEED, self.start, self.rewrite, self._agents(_TOOLS), [outage], _TOOLS)
         end = self.rewrite + _FOR_EVER_US
