@@ -48,7 +48,7 @@ async def run(options: Options) -> None:
     async with new_deployment() as deployment, deployment.serve() as admin:
         server = await admin.create_server()
         await load(deployment, int(server.id), old)
-        await deployment.nightly(server)
+        await deployment.before_cleanup(server)
         await admin.data(_RETAIN, id=server.id)
         await deployment.sql("VACUUM ANALYZE")
         full = await _space(deployment, "Before cleanup")

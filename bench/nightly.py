@@ -17,7 +17,7 @@ from bench.harness.traffic import Traffic
 from tests.support.api import Server
 from tests.support.deployment import Deployment
 
-# The baseline gets ample memory, gives no reason for a miss, and stores nothing.
+# The baseline gets ample memory, picks out no server or day, gives no reasons, and stores nothing.
 _RETRIES = f"""
 SELECT count(*) FILTER (WHERE retried) AS retries,
     count(*) FILTER (WHERE result = {Result.OK:d} AND NOT retried) AS first_call_ok
@@ -25,14 +25,14 @@ FROM (
     SELECT started_at, tool_id, client_id, result,
         coalesce(lead(started_at) OVER same_tool - started_at <= interval '30 seconds'
             AND lead(args_key) OVER same_tool <> args_key, false) AS retried
-    FROM calls WHERE server_id = $1
+    FROM calls
     WINDOW same_tool AS (PARTITION BY session_key, tool_id ORDER BY started_at, arrival)
 ) AS judged GROUP BY date_bin('1 hour', started_at, timestamptz 'epoch'), tool_id, client_id"""
 _PAIRS = """
 SELECT count(*) FROM (
     SELECT client_id, tool_id,
         lead(tool_id) OVER (PARTITION BY session_key ORDER BY started_at, arrival) AS next_id
-    FROM calls WHERE server_id = $1
+    FROM calls
 ) AS pairs WHERE next_id IS NOT NULL GROUP BY client_id, tool_id, next_id"""
 
 
@@ -69,7 +69,7 @@ async def _round(deployment: Deployment, server: Server) -> tuple[float, float]:
 
     plain = await asyncpg.connect(deployment.database_url, server_settings={"work_mem": "1GB"})
     start = perf_counter()
-    judged, pairs = [await plain.fetch(query, server_id) for query in (_RETRIES, _PAIRS)]
+    judged, pairs = [await plain.fetch(query) for query in (_RETRIES, _PAIRS)]
     taken = perf_counter() - start
     expect(
         "retries, first-call successes and pairs",

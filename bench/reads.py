@@ -46,13 +46,13 @@ async def run(options: Options) -> None:
     async with new_deployment() as deployment, deployment.serve() as admin:
         servers = {shape: await _fill(deployment, admin, shape, options.seed) for shape in shapes}
         await deployment.sql("VACUUM ANALYZE")
-        await _time_overviews(deployment, servers, options.rounds)
         pages = await page_queries(deployment, servers[shapes[0]])
         seconds, _ = await _time_in_turns(admin, pages, options.rounds)
         print_table(
             f"Raw views on {shapes[0]}: medians of {options.rounds} rounds",
             [{"Page": name, "ms": taken * 1_000} for name, taken in seconds.items()],
         )
+        await _time_overviews(deployment, servers, options.rounds)
 
 
 async def _fill(deployment: Deployment, admin: Api, shape: Shape, seed: int) -> Server:
@@ -79,6 +79,9 @@ async def _time_overviews(
         ],
     )
 
+    # Statistics that Firstcall does without, and that a scan of everything is planned better with.
+    await deployment.sql("ALTER TABLE calls ALTER COLUMN server_id SET STATISTICS -1")
+    await deployment.sql("ANALYZE calls")
     start = perf_counter()
     plain = [
         await plain_figures(deployment.database_url, int(servers[large].id), days)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import Self
 
 from app.domain.clock import DAY, HOUR, midnight
@@ -72,6 +73,8 @@ class DayRange:
             )
         return step or (Step.HOUR if self.length == 1 else Step.DAY)
 
-    def instants(self, step: Step) -> list[datetime]:
+    # Each of a thousand tools asks for the same ones.
+    @lru_cache(maxsize=16)  # noqa: B019
+    def instants(self, step: Step) -> tuple[datetime, ...]:
         start, width = self.start, HOUR if step is Step.HOUR else DAY
-        return [start + index * width for index in range((self.end - start) // width)]
+        return tuple(start + index * width for index in range((self.end - start) // width))

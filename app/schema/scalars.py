@@ -1,6 +1,7 @@
 """Date, DateTime and BigInt."""
 
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import NewType
 
 import strawberry
@@ -44,7 +45,8 @@ SCALARS: dict[object, ScalarDefinition] = {
     datetime: strawberry.scalar(
         name="DateTime",
         description="An RFC 3339 instant. Input needs an offset or Z; output is in UTC.",
-        serialize=datetime.isoformat,
+        # Sparklines repeat their instants for every tool, and formatting one is slow.
+        serialize=lru_cache(maxsize=1_000)(datetime.isoformat),
         parse_value=_keep_text,
     ),
 }
