@@ -36,6 +36,10 @@ class _LimitedRequest(Request):
             check_value_count(self._body)
         return self._body
 
+    def forget_body(self) -> None:
+        """Once it is decoded, so that it does not wait for the commit too."""
+        self._body = b""
+
 
 class GraphQLEndpoint(GraphQL[Caller, None]):
     def __init__(self, allowed_origins: list[str]) -> None:
@@ -76,6 +80,7 @@ class GraphQLEndpoint(GraphQL[Caller, None]):
             and "event-stream" not in headers.get("accept", "")
         )
         if plain and (prepared := PreparedRequest.of(await request.body())):
+            request.forget_body()
             return self.create_response(await prepared.run(await caller.new_context()), None)
         # The ordinary path keeps all that it decodes, wanted or not.
         body = await request.body()
