@@ -15,7 +15,6 @@ const OVERVIEW = /* GraphQL */ `
       metrics(range: $range, filter: $filter) {
         ...Headline
         tools { ...ToolRow }
-        toolPairs(first: 6) { fromTool toTool count }
       }
       dataQuality(range: $range) { findings { kind message affects } }
       incidents(first: 3, filter: { open: true, severity: PAGE }) { nodes { id verdict identity { name } } }
@@ -23,6 +22,13 @@ const OVERVIEW = /* GraphQL */ `
     }
   }
   ${figures.HEADLINE} ${TOOL_ROW}`;
+// Apart, because with hundreds of tools the pairs take longer than all the rest.
+const PAIRS = /* GraphQL */ `
+  query ToolPairs($serverId: ID!, $range: RangeInput, $filter: MetricsFilter) {
+    server(id: $serverId) {
+      metrics(range: $range, filter: $filter) { nightlyAsOf nightlyGap toolPairs(first: 6) { fromTool toTool count } }
+    }
+  }`;
 
 export function Overview() {
   const scope = { serverId: useWorkspace().server.id, range: currentRange(), filter: currentFilter() };
@@ -49,13 +55,18 @@ const Figures = ({ server, server: { metrics }, scope }) => html`
   <div class="columns">
     <${figures.Clients} metrics=${metrics} screen="overview" />
     <${figures.Outcomes} totals=${metrics.totals} />
-    <${figures.Pairs} title="Tool pairs" metrics=${metrics} pairs=${metrics.toolPairs}
-      label=${(pair) => html`<span class="pair">${toolLink(pair.fromTool)} → ${toolLink(pair.toTool)}</span>`} />
+    <${ToolPairs} key=${metrics.nightlyAsOf} scope=${scope} />
   </div>
   <div class="columns wide-left">
     <${DataQuality} findings=${server.dataQuality.findings} />
     <${figures.LatencyBands} totals=${metrics.totals} />
   </div>`;
+
+const ToolPairs = ({ scope }) => html`
+  <${Loaded} query=${useQuery(PAIRS, scope)}>${({ server: { metrics } }) => html`
+    <${figures.Pairs} title="Tool pairs" metrics=${metrics} pairs=${metrics.toolPairs}
+      label=${(pair) => html`<span class="pair">${toolLink(pair.fromTool)} → ${toolLink(pair.toTool)}</span>`} />`}
+  <//>`;
 
 function Urgent({ server }) {
   const firing = server.alertRules.filter((rule) => rule.firing && !rule.paused);
