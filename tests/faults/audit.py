@@ -49,7 +49,7 @@ async def audit_ingest(site, server, senders):
 
     faults = {"Wrong replies": len(senders.wrong)}
     for table, sent in (("calls", senders.calls), ("tasks", senders.tasks)):
-        acknowledged = Counter((key,) for key in keys_of(one["id"] for one in sent).tolist())
+        acknowledged = Counter((key,) for key in keys_of([one["id"] for one in sent]).tolist())
         stored = await rows(f"SELECT id_key FROM {table} WHERE server_id = $1")
         faults[f"Acknowledged {table} lost"] = (acknowledged - stored).total()
         faults[f"{table.title()} doubled"] = (stored - acknowledged).total()
