@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from urllib.parse import parse_qsl, quote, urlencode
 
 import asyncpg
-from sqlalchemy import Column, Executable, Row, Table, TextClause, event, exc, text
+from sqlalchemy import Column, Executable, Row, Table, TextClause, event, exc, func, select, text
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from app.domain.columns import Columns
@@ -45,6 +45,11 @@ async def driver(connection: Connection) -> "asyncpg.Connection[Any]":
     """For COPY, which joins the transaction only once another statement has begun it."""
     raw: asyncpg.Connection[Any] = (await connection.get_raw_connection()).driver_connection  # type: ignore[assignment]
     return raw
+
+
+async def allow_large_sorts(connection: Connection) -> None:
+    """Until the transaction ends."""
+    await connection.execute(select(func.set_config("work_mem", "128MB", True)))
 
 
 class Database:

@@ -8,7 +8,7 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from app.db.binary_copy import INSTANT, RowFormat, copy_out
-from app.db.database import Connection, Database, arrays, columns_for, sql
+from app.db.database import Connection, Database, allow_large_sorts, arrays, columns_for, sql
 from app.db.locks import lock_server
 from app.db.tables import server_days, tool_pairs
 from app.domain.clock import DAY, midnight
@@ -106,7 +106,7 @@ async def stream_day(
 ) -> None:
     """The day's calls and the next day's first 30 s, in sequence order."""
     sequence = "coalesce(nullif(session_key, 0), identity_id)" if trust_sessions else "identity_id"
-    await connection.execute(select(func.set_config("work_mem", "128MB", True)))
+    await allow_large_sorts(connection)
     await copy_out(
         connection,
         f"SELECT CAST({sequence} AS bigint), {', '.join(_WALKED.names[1:])} FROM calls"

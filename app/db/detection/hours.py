@@ -23,7 +23,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from app.db.binary_copy import INSTANT, RowFormat, copy_out
 from app.db.counters import among
-from app.db.database import Connection, Database, driver, sql
+from app.db.database import Connection, Database, allow_large_sorts, driver, sql
 from app.db.tables import (
     detection_progress,
     identities,
@@ -90,7 +90,7 @@ async def stream_events(
     identity_ids: Sequence[int] | None,
     consume: Callable[[Columns], Awaitable[None]],
 ) -> None:
-    await connection.execute(select(func.set_config("work_mem", "128MB", True)))
+    await allow_large_sorts(connection)
     bounds = hour - lookback, hour, hour + HOUR
     await copy_out(
         connection,
